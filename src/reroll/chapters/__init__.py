@@ -1,0 +1,1 @@
+"""What the notebooks use to tell their story: prose, figures and experiments."""

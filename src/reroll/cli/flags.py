@@ -1,0 +1,61 @@
+"""Flags that the commands which train have in common."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reroll.errors import InputError
+from reroll.parameters import resolve
+from reroll.parameters.training import DATA, RECIPE, SAMPLE
+from reroll.storage import check_writable
+
+if TYPE_CHECKING:
+    from reroll.data import Dataset
+    from reroll.networks import Recipe, Workers
+
+TRAINING = (*SAMPLE, *DATA, *RECIPE)
+
+
+def add_training_flags(parser: argparse.ArgumentParser) -> None:
+    """Add a flag for each training parameter, with the book's name and default."""
+    for parameter in TRAINING:
+        choices = f" One of: {', '.join(parameter.choices)}." if parameter.choices else ""
+        default = "" if parameter.default is None else f" Default: {parameter.default}."
+        parser.add_argument(
+            "--" + parameter.name.replace("_", "-"),
+            default=parameter.default,
+            nargs="+" if parameter.many else None,
+            metavar={int: "N", float: "X"}.get(
+                parameter.kind, "FILE" if parameter.is_file else "NAME"
+            ),
+            help=parameter.help + choices + default,
+        )
+    parser.add_argument("--jobs", type=int, metavar="N", help="Cores to use. Default: all.")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
+
+
+def read_training_flags(
+    arguments: argparse.Namespace,
+) -> tuple["Dataset", "Recipe", "Workers", dict[str, Any]]:
+    """Check the flags and ``--out``; return the data, the recipe, the workers and all values."""
+    given = {parameter.name: getattr(arguments, parameter.name) for parameter in TRAINING}
+    if isinstance(given["hidden"], list):  # Accept "8,4" as well as "8 4".
+        given["hidden"] = " ".join(given["hidden"])
+    values = resolve(given)
+    if arguments.out:
+        check_writable(arguments.out)
+        if values["data"] and Path(values["data"]).resolve() == Path(arguments.out).resolve():
+            raise InputError(f"--out would overwrite the data in {arguments.out}")
+
+    import logging
+
+    from reroll.data import load_dataset
+    from reroll.networks import Recipe, Workers
+
+    recipe, dataset = Recipe.from_mapping(values), load_dataset(values["data"], values["label"])
+    if dataset.largest_class_share >= recipe.target:
+        logging.getLogger("reroll").warning(
+            f"Always answering the largest class scores {dataset.largest_class_share:.1%}, which "
+            f"already meets the target of {recipe.target:.1%}. Raise --target to measure learning."
+        )
+    return dataset, recipe, Workers(arguments.jobs, arguments.scheduler), values

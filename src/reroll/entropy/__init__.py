@@ -1,0 +1,1 @@
+"""Randomized machine learning: entropy-optimal densities over a model's parameters."""

@@ -1,0 +1,204 @@
+"""A number type for numba that holds one float per network, in the processor's vector lanes.
+
+``a * b + c`` on this type compiles to vector instructions, so the code in ``kernel.py`` reads
+like backpropagation for one network and trains dozens. Left to vectorise loops by itself, the
+compiler keeps sums in memory and uses half of each register.
+
+Every operation acts on each lane alone and is never reordered. A network therefore gets the same
+bits whichever lane it is in, however many lanes there are.
+
+This file is compiler plumbing: nothing in it is needed to understand the training.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+from numba.extending import intrinsic, lower_builtin, models, register_model
+from numpy.typing import NDArray
+
+FLOAT, INT = ir.FloatType(), ir.IntType(32)
+
+
+@functools.cache
+def register_lanes() -> int:
+    """Return how many floats fit in one vector register of the processor numba compiles for."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+
+
+def aligned_zeros(rows: int, width: int) -> NDArray:
+    """Return float32 zeros that start on a cache line, so that no vector straddles two."""
+    padded = np.zeros(rows * width + 16, dtype=np.float32)
+    start = -padded.ctypes.data % 64 // 4
+    return padded[start : start + rows * width].reshape(rows, width)
+
+
+class Lanes(types.Type):
+    """A float32 in each of ``width`` lanes."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes({width})")
+
+
+class View(types.Type):
+    """A pointer into a float32 array, whose items are read and written as ``Lanes``.
+
+    An item of a shared view is one float, which every lane sees. ``view + n`` skips n items.
+    """
+
+    def __init__(self, width: int, shared: bool) -> None:
+        self.width, self.shared = width, shared
+        super().__init__(f"View({width}, {shared})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(FLOAT, kind.width))
+
+
+@register_model(View)
+class _ViewModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: View) -> None:
+        item = FLOAT if kind.shared else ir.VectorType(FLOAT, kind.width)
+        super().__init__(manager, kind, item.as_pointer())
+
+
+def _viewer(shared: bool) -> Any:
+    """Make ``view(array, lanes)``, where the length of the tuple ``lanes`` gives the width."""
+
+    @intrinsic
+    def view(_: Any, array: Any, lanes: Any) -> Any:
+        result = View(len(lanes), shared)
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            data = context.make_array(array)(context, builder, arguments[0]).data
+            return builder.bitcast(data, context.get_value_type(result))
+
+        return result(array, lanes), emit
+
+    return view
+
+
+per_lane, shared = _viewer(False), _viewer(True)
+
+
+def _repeat(builder: Any, value: Any, width: int) -> Any:
+    vector = builder.insert_element(ir.VectorType(FLOAT, width)(None), value, INT(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT, width)(None))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    """Plain numbers go to every lane."""
+    if isinstance(kind, Lanes):
+        return value
+    return _repeat(builder, context.cast(builder, value, kind, types.float32), width)
+
+
+def _teach(symbol: Callable[..., Any], kinds: tuple, result: Callable[..., Any]) -> Any:
+    """Tell numba the type that an operator gives on ``kinds``; decorate the code it emits."""
+
+    class Typing(templates.AbstractTemplate):
+        key = symbol
+
+        def generic(self, operands: tuple, _: Any) -> Any:
+            if len(operands) == len(kinds) and all(map(isinstance, operands, kinds)):
+                return result(*operands)(*(types.unliteral(kind) for kind in operands))
+
+    templates.infer_global(symbol, types.Function(Typing))
+    return lower_builtin(symbol, *kinds)
+
+
+@_teach(operator.add, (View, types.Integer), lambda view, _: view)
+def _skip(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+
+
+@_teach(operator.getitem, (View, types.Integer), lambda view, _: Lanes(view.width))
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    view = signature.args[0]
+    item = builder.load(_skip(context, builder, signature, arguments), align=4)
+    return _repeat(builder, item, view.width) if view.shared else item
+
+
+@_teach(operator.setitem, (View, types.Integer, types.Type), lambda *_: types.none)
+def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    value = _as_lanes(context, builder, arguments[2], signature.args[2], signature.args[0].width)
+    builder.store(value, _skip(context, builder, signature, arguments), align=4)
+
+
+def _lanes_among(*kinds: Any) -> Lanes:
+    return next(kind for kind in kinds if isinstance(kind, Lanes))
+
+
+def _emitter(instructions: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        width = _lanes_among(*signature.args).width
+        operands = zip(arguments, signature.args, strict=True)
+        return instructions(builder, *(_as_lanes(context, builder, *o, width) for o in operands))
+
+    return emit
+
+
+def _define(symbol: Callable[..., Any], instructions: Callable[..., Any]) -> None:
+    for kinds in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+        _teach(symbol, kinds, _lanes_among)(_emitter(instructions))
+
+
+def _function(arity: int, instructions: Callable[..., Any], result: Any = None) -> Any:
+    def function(*operands: Any) -> Any:
+        raise TypeError("this function exists only in compiled code")
+
+    _teach(function, (types.Type,) * arity, lambda *kinds: result or _lanes_among(*kinds))(
+        _emitter(instructions)
+    )
+    return function
+
+
+def _compare(sign: str) -> Callable[..., Any]:
+    """Comparisons give 1.0 where true and 0.0 where false or undefined."""
+    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(sign, a, b), a.type)
+
+
+def _choose(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
+def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    signature = ir.FunctionType(a.type, [a.type] * 3)
+    name = f"llvm.fmuladd.v{a.type.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [a, b, c])
+
+
+def _add_to_exponent(builder: Any, value: Any, amount: Any) -> Any:
+    integers = ir.VectorType(INT, value.type.count)
+    shifted = builder.shl(builder.bitcast(amount, integers), integers([23] * integers.count))
+    return builder.bitcast(builder.add(builder.bitcast(value, integers), shifted), value.type)
+
+
+def _any_positive(builder: Any, a: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(">", a, a.type(None)), ir.IntType(a.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(operator.gt, _compare(">"))
+_define(operator.lt, _compare("<"))
+_define(operator.ne, _compare("!="))
+
+fma = _function(3, _multiply_add)  # a * b + c in one instruction.
+larger, smaller = _function(2, _choose(">")), _function(2, _choose("<"))  # b if either is NaN.
+add_to_exponent = _function(2, _add_to_exponent)  # a * 2 ** (the integer in the low bits of b).
+any_positive = _function(1, _any_positive, types.boolean)

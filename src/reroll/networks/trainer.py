@@ -1,0 +1,197 @@
+"""Start, train, pause and measure many networks on one data set."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reroll.data.datasets import Dataset
+from reroll.errors import InputError
+from reroll.networks.backprop import ACTIVATIONS, Rule
+from reroll.networks.kernel import TRAINING, Columns, Patterns, train_in_lanes
+from reroll.networks.lanes import aligned_zeros, register_lanes
+from reroll.networks.measures import Measures, measure
+from reroll.networks.recipe import Recipe
+from reroll.networks.workers import Workers
+
+# Part of every cache key. Raise it with any change that alters a run's result.
+VERSION = 1
+
+MAX_ROWS = 2**24  # Errors are counted in float32, which is exact up to here.
+ROUND_SECONDS = 0.5  # How long a worker trains before it reports back.
+TURN_SECONDS = 0.02  # Roughly how long networks keep their lanes before others get a turn.
+
+
+class Trainer:
+    """A recipe applied to a data set.
+
+    Networks are rows of a NumPy record array, so they can be sliced, paused and resumed. Their
+    fields are ``run``, ``fold``, ``epochs``, ``status`` (``TRAINING``, ``FINISHED`` or
+    ``DIVERGED``) and ``state`` (the weights, then any velocities of momentum).
+
+    Examples
+    --------
+    >>> from reroll.data import thyroid
+    >>> trainer = Trainer(thyroid(), Recipe())
+    >>> networks = trainer.start(range(4), seed=0)
+    >>> trainer.train(networks, until=5)
+    >>> networks["epochs"]
+    array([5, 5, 5, 5])
+    """
+
+    def __init__(self, dataset: Dataset, recipe: Recipe, workers: Workers | None = None) -> None:
+        rows, features = dataset.inputs.shape
+        if rows > MAX_ROWS:
+            raise InputError(f"the data have {rows:,} rows; the trainer's limit is {MAX_ROWS:,}")
+        self.recipe, self.workers = recipe, workers or Workers()
+        sizes = np.array([features, *recipe.layers, len(dataset.classes)])
+        self.rule = Rule(
+            sizes,
+            ACTIVATIONS[recipe.activation],
+            recipe.loss == "cross-entropy",
+            np.float32(recipe.learning_rate),
+            np.float32(recipe.momentum),
+        )
+        self.weight_count = int(((1 + sizes[:-1]) * sizes[1:]).sum())
+        self.state_size = self.weight_count * (2 if recipe.momentum else 1)
+        self.workers.check_memory(4 * self.state_size * 8 * register_lanes())
+        self.centre, self.scale = _standardisation(dataset.inputs)
+
+        order = np.random.default_rng(recipe.data_seed).permutation(rows)
+        # Fold 0 is dealt to last, so a table with fewer rows than folds is trained on whole.
+        # With one fold, no pattern is in fold 0.
+        folds = recipe.folds - 1 - np.arange(rows) % recipe.folds + (recipe.folds == 1)
+        self.patterns = Patterns(
+            ((dataset.inputs[order] - self.centre) / self.scale).astype(np.float32, order="C"),
+            dataset.labels[order].astype(np.int64),
+            folds.astype(np.float32),
+        )
+        training_rows = rows - np.bincount(folds, minlength=recipe.folds)[: recipe.folds]
+        # Rounding first keeps 0.07 * 100, which is 7.000000000000001, from asking for 8.
+        needed = np.ceil(np.round(recipe.target * training_rows, 6)).astype(np.int64)
+        self._allowed_errors = training_rows - needed
+
+    @property
+    def epoch_seconds(self) -> float:
+        """A rough time for one epoch of one network on one core, with every lane busy."""
+        return len(self.patterns.labels) * _pattern_seconds(self.rule, self.state_size) / 32
+
+    def start(
+        self, runs: ArrayLike, *, seed: int, attempt: int = 0, fold: ArrayLike = 0
+    ) -> NDArray:
+        """Return an untrained network for each run index.
+
+        Its weights depend on ``seed``, ``attempt`` and the index alone.
+        """
+        runs = np.asarray(runs, dtype=np.int64)
+        counters = [(name, np.int64) for name in ("run", "fold", "epochs", "status")]
+        networks = np.zeros(len(runs), [*counters, ("state", np.float32, (self.state_size,))])
+        networks["run"], networks["fold"] = runs, fold
+        limits = self._initial_limits()
+        # Run i takes the i-th stretch of one long random stream.
+        stream, position = np.random.PCG64([seed, attempt]), 0
+        draw = np.random.Generator(stream).uniform
+        for stretch in np.split(networks, np.flatnonzero(np.diff(runs) != 1) + 1):
+            if len(stretch):
+                stream.advance((int(stretch["run"][0]) - position) * len(limits))
+                position = int(stretch["run"][-1]) + 1
+                weights = draw(-1, 1, (len(stretch), len(limits))) * limits
+                stretch["state"][:, : len(limits)] = weights
+        return networks
+
+    def train(self, networks: NDArray, until: ArrayLike | None = None) -> None:
+        """Train in place until each network finishes, diverges or has had ``until`` epochs.
+
+        ``until`` is one number or one for each network. By default it is the recipe's cap.
+        """
+        for _ in self.rounds(networks, until):
+            pass
+
+    def rounds(self, networks: NDArray, until: ArrayLike | None = None) -> Iterator[NDArray]:
+        """Train as `train` does, and yield the positions of networks as they stop."""
+        limit = np.empty(len(networks), dtype=np.int64)
+        limit[:] = self.recipe.max_epochs if until is None else until
+        live = _still_training(networks["status"], networks["epochs"], limit)
+        patterns = self.patterns
+        if len(live) and np.ptp(networks["fold"]) == 0:
+            # A pattern that every network holds out need not be visited at all.
+            seen = patterns.folds != networks["fold"][0]
+            patterns = Patterns(*(column[seen] for column in patterns))
+        while len(live):
+            # More workers help only if each can fill a register and has enough to do.
+            seconds = (limit[live] - networks["epochs"][live]).sum() * self.epoch_seconds
+            useful = min(-(-len(live) // register_lanes()), 1 + int(seconds / TURN_SECONDS))
+            count = min(self.workers.count, useful)
+            shares = [live[k::count] for k in range(count)]
+            tasks = [(self.rule, patterns, self._columns(networks[s], limit[s])) for s in shares]
+            for share, columns in zip(shares, self.workers.map(_train_round, tasks), strict=True):
+                for name in "state", "epochs", "status":
+                    networks[name][share] = getattr(columns, name)
+            before, live = live, _still_training(networks["status"], networks["epochs"], limit)
+            yield np.setdiff1d(before, live)
+
+    def weights(self, networks: NDArray) -> NDArray:
+        """Return each network's weights: by layer and unit, the bias and then the inputs'."""
+        return networks["state"][:, : self.weight_count]
+
+    def measure(self, networks: NDArray) -> Measures:
+        """Return the networks' accuracies, errors and saturation as they stand."""
+        return measure(self.rule, self.patterns, self.weights(networks), networks["fold"])
+
+    def _initial_limits(self) -> NDArray:
+        inputs, units = self.rule.sizes[:-1], self.rule.sizes[1:]
+        if self.recipe.init == "glorot":
+            return np.repeat(np.sqrt(6 / (inputs + units)), (1 + inputs) * units)
+        return np.full(self.weight_count, self.recipe.init_scale)
+
+    def _columns(self, networks: NDArray, limit: NDArray) -> Columns:
+        return Columns(
+            limit=limit,
+            allowed_errors=self._allowed_errors[networks["fold"]],
+            **{name: networks[name].copy() for name in ("state", "fold", "epochs", "status")},
+        )
+
+
+def _standardisation(inputs: NDArray) -> tuple[NDArray, NDArray]:
+    """Return each column's mean and deviation. A constant column becomes exactly zero."""
+    constant = (inputs == inputs[0]).all(axis=0)
+    size = np.where(constant, 1, np.abs(inputs).max(axis=0))  # Keeps squares from overflowing.
+    shrunk = inputs / size
+    centre = np.where(constant, inputs[0], shrunk.mean(axis=0) * size)
+    return centre, np.where(constant, 1, shrunk.std(axis=0) * size)
+
+
+def _pattern_seconds(rule: Rule, state_size: int) -> float:
+    """A rough time for a full set of lanes to learn from one pattern."""
+    return 1e-9 * (state_size + 8 * float(rule.sizes[1:].sum()))
+
+
+def _still_training(status: NDArray, epochs: NDArray, limit: NDArray) -> NDArray:
+    """Return positions of networks with training ahead of them, the least trained first.
+
+    Serving them in that order makes the long runs end together, in full registers, where they
+    would otherwise trail off one by one beside idle lanes.
+    """
+    live = np.flatnonzero((status == TRAINING) & (epochs < limit))
+    return live[np.argsort(epochs[live], kind="stable")]
+
+
+def _train_round(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
+    """Train for one round on one core. The clock decides when a run pauses, never its result."""
+    # Arrays that came over the network may be read-only.
+    patterns = Patterns(*(np.require(column, requirements="W") for column in patterns))
+    networks = Columns(*(np.array(column) for column in networks))
+    rule = rule._replace(sizes=rule.sizes.copy())
+    rows, size, register = len(patterns.labels), networks.state.shape[1], register_lanes()
+    sweeps = 1 + int(TURN_SECONDS / (rows * _pattern_seconds(rule, size)))
+    hardest_first, deadline = np.arange(rows), time.monotonic() + ROUND_SECONDS
+    while time.monotonic() < deadline:
+        queue = _still_training(networks.status, networks.epochs, networks.limit)
+        if not len(queue):
+            break
+        # Two registers keep the arithmetic units busy; one is quicker for the last few networks.
+        width = 2 * register if len(queue) > 1.4 * register else register
+        block = aligned_zeros(3 + 3 * rule.sizes[1:].sum() + size, width)
+        train_in_lanes(rule, patterns, hardest_first, networks, queue, sweeps, block, (0,) * width)
+    return networks

@@ -1,0 +1,5 @@
+"""Parameters of Part II."""
+
+from reroll.parameters.spec import Parameter
+
+PARAMETERS: tuple[Parameter, ...] = ()

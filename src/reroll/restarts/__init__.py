@@ -1,0 +1,1 @@
+"""Run-time statistics and restart strategies, for any randomized algorithm."""
