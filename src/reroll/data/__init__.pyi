@@ -1,3 +1,4 @@
 from .datasets import Dataset as Dataset
 from .datasets import load_dataset as load_dataset
 from .datasets import thyroid as thyroid
+from .runs import read_runs as read_runs

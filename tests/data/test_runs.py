@@ -1,0 +1,156 @@
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reroll.data import read_runs, table
+from reroll.errors import InputError
+
+TIMES, FINISHED = [12.5, 1500.25, 10000], [True, True, False]
+CLEAN = "run,time,finished\n0,12.5,1\n1,1500.25,1\n2,10000,0\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, *args, **options):
+        path = tmp_path / "runs.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_runs(path, *args, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n") + ",,\n  \n",
+        CLEAN.upper(),
+        "\ufeff" + CLEAN,
+        "Solver runs, March\n\n" + CLEAN,
+        "Time,,\nMachine,7,\n,,\n" + CLEAN,
+        'time,finished\n"12,5",yes\n"1.500,25",Yes\n10 000,NO\n',
+        'Time (s),Finished\n12.5,TRUE\n"1,500.25",true\n"10,000",False\n',
+        "seed,flips,solved\n7,12.5,y\n3,1500.25,y\n9,1e4,n\n",
+        "id,flips,timed_out\n0,12.5,0\n1,1500.25,0\n2,1e4,1\n",
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(read, text):
+    runs = read(text)
+    assert (runs.times.tolist(), runs.finished.tolist()) == (TIMES, FINISHED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "12.5\n1500.25\n10000",
+        "12,5\n1500,25\n10000\n",
+        "12.5,\n1500.25,\n10000,\n",
+        "seconds\n12,5\n1500,25\n10000,0\n",
+        "My runs\nseconds\n12.5\n\n1500.25\n10000\n",
+        "instance,seconds\na,12.5\nb,1500.25\nc,10000\n",
+    ],
+)
+def test_a_single_column_of_times_needs_no_flags(read, text):
+    runs = read(text)
+    assert runs.times.tolist() == TIMES
+    assert runs.finished.all()
+
+
+def test_a_spreadsheet_keeps_its_row_numbers(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [], ["Runs"], [], ["Time", "Finished"], *zip(TIMES, FINISHED, strict=True):
+        book.active.append(row)
+    book.save(path := tmp_path / "runs.xlsx")
+    assert read_runs(path).times.tolist() == TIMES
+    assert read_runs(path).finished.tolist() == FINISHED
+    book.active["A6"] = "slow"
+    book.save(path)
+    with pytest.raises(InputError, match="row 6, column 'Time': 'slow'"):
+        read_runs(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Title\n\nrun,time\n0,5\n\n1,-2\n", "row 6.*negative"),
+        ("run,time\n0,5\n1,\n", "row 3.*empty"),
+        ("time\nn/a\n5\n6\n", "row 2.*'n/a' is not a number"),
+        ("timeout\n5\n6\n", "row 1.*not a number"),
+        ("time\n5\n1e16\n", "row 3.*limit"),
+        ("time,finished\n5,1\n6,maybe\n", "row 3.*yes/no"),
+        ("cpu,wall\n5,6\n7,8\n", "'cpu', 'wall'.*--column"),
+        ("time,Time\n5,6\n", "--column"),
+        ("run,finished\n0,1\n1,1\n", "no column of run times"),
+        ("0,120\n1,1500\n", "decimal comma or two columns"),
+        ("run;time\n0;85\n1;1.500\n", "row 3.*1.5 or 1500"),
+        ("run,time\n0,12\n1,13,5\n2,14\n3,15\n", "row 3.*beyond the header"),
+        ("run,time\n0,5\n1,6\nTotal,11\n", "row 4.*summary"),
+        ("time,status\n5,ok\n60,TIMEOUT\n", "row 3.*--cap"),
+        ("time\n", "no rows"),
+        ("\n\n", "empty"),
+        ("time\n5\n".encode("utf-16"), "UTF-8"),
+        ("durée\n5\n".encode("latin-1"), "UTF-8"),
+    ],
+)
+def test_a_refusal_names_the_cause(read, text, message):
+    with pytest.raises(InputError, match=f"runs.csv: .*{message}"):
+        read(text)
+
+
+def test_columns_can_be_named_in_any_case(read):
+    runs = read("CPU,wall,ok\n5,6,1\n7,8,0\n", "cpu", finished="OK")
+    assert (runs.times.tolist(), runs.finished.tolist(), runs.column) == ([5, 7], [1, 0], "CPU")
+
+
+def test_runs_that_reached_the_cap_are_unfinished(read):
+    runs = read("5\n60\n60.2\ninf\n", cap=60)
+    assert (runs.times.tolist(), runs.finished.tolist()) == ([5, 60, 60, 60], [1, 0, 0, 0])
+
+
+def test_skipped_rows_are_reported(read, caplog):
+    read("Title\ntime\n5\n\n6\n")
+    assert "row 4" in caplog.text
+    assert "title" in caplog.text
+
+
+def test_a_bad_cell_far_down_a_long_file_is_found(read):
+    with pytest.raises(InputError, match=r"row 300002.*'oops'"):
+        read("run;time\n" + "1;2,5\n" * 300_000 + "1;oops\n")
+
+
+def test_a_file_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(table, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="limit"):
+        read(CLEAN)
+
+
+@given(st.lists(st.floats(0, 1e15), min_size=1), st.sampled_from([",.", ";,", "\t."]))
+def test_times_come_back_as_written(tmp_path_factory, times, marks):
+    rows = [
+        f"{run}{marks[0]}" + repr(time).replace(".", marks[1]) for run, time in enumerate(times)
+    ]
+    path = tmp_path_factory.mktemp("exact") / "runs.csv"
+    path.write_text("\n".join([f"run{marks[0]}time", *rows]))
+    np.testing.assert_allclose(read_runs(path).times, times, rtol=1e-14, atol=1e-300)
+
+
+@given(st.text('01,;.\t\n\r" -timea', max_size=40))
+def test_any_text_gives_times_or_a_message(tmp_path_factory, text):
+    path = tmp_path_factory.mktemp("any") / "runs.csv"
+    path.write_text(text)
+    try:
+        runs = read_runs(path)
+    except InputError:
+        return
+    assert len(runs.times) > 0
+    assert (runs.times >= 0).all()
