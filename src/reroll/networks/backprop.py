@@ -1,39 +1,35 @@
 """Backpropagation for one pattern, written for one network and run for one in every lane.
 
 A network's weights lie in a row: layer by layer and unit by unit, the bias and then one weight
-for each input. Its units lie in a row too, the hidden ones first.
+for each input. With momentum, a row of velocities follows. The units lie in a row too, the hidden
+ones first.
 """
 
 from collections import namedtuple
 from typing import Any
 
-from numba import njit
+from reroll.networks.lanes import add_to_exponent, fma, inlined, larger, smaller
 
-from reroll.networks.lanes import add_to_exponent, fma, larger, smaller
-
-LOGISTIC, TANH, RELU, IDENTITY = range(4)
+LOGISTIC, TANH, RELU = range(3)
 ACTIVATIONS = {"logistic": LOGISTIC, "tanh": TANH, "relu": RELU}
 
-# The part of a recipe that compiled code needs. `sizes` counts each layer's units, inputs first.
-Rule = namedtuple("Rule", "sizes activation cross_entropy rate momentum")
-
-# Helpers are only ever called from compiled code. Without wrappers they compile sooner.
-_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-inlined = njit(forceinline=True, **_NO_WRAPPERS)
+# The part of a recipe that compiled code needs. `sizes` counts each layer's units, inputs first;
+# `units` and `weights` are the network's totals.
+Rule = namedtuple("Rule", "sizes units weights activation cross_entropy rate momentum")
 
 
 @inlined
 def logistic(z: Any) -> Any:
-    """Return 1 / (1 + exp(-z)) to within 2e-7. The C library's exp takes one lane at a time."""
-    # exp(-z) = 2 ** power. The limit keeps products of tiny slopes clear of slow denormal numbers.
-    power = larger(-29.0, smaller(29.0, z * -1.4426950408889634))
-    rounded = power + 12582912.0  # Adding 1.5 * 2 ** 23 leaves the nearest integer in the low bits.
-    f = power - (rounded - 12582912.0)
-    # A polynomial for 2 ** f where |f| <= 0.5, in pairs of terms that can be computed at once.
-    square = f * f
-    high = fma(fma(f, 1.3276472e-3, 9.6755413e-3), square, fma(f, 5.5507133e-2, 0.24022120))
-    two_to_f = fma(high, square, fma(f, 0.69314697, 1.0))
-    return 1.0 / (1.0 + add_to_exponent(two_to_f, rounded))
+    """Return 1 / (1 + exp(-z)) to within 3e-7. The C library's exp takes one lane at a time."""
+    z = larger(-20.0, smaller(20.0, z))  # Keeps products of tiny slopes clear of slow denormals.
+    # Write exp(-z) as 2 ** (n + f), for a whole n and |f| <= 0.5. Adding 1.5 * 2 ** 23 to a
+    # float32 rounds it, and leaves the whole number in its low bits.
+    n = fma(z, -1.4426950408889634, 12582912.0)
+    f = fma(z, -1.4426950408889634, 12582912.0 - n)
+    # 2 ** f is close to a ratio of two quadratics, whose division merges with the logistic's.
+    even = fma(f * f, 0.039937527, 1.0)
+    above, below = fma(f, 0.34657142, even), fma(f, -0.34657142, even)
+    return below / (below + add_to_exponent(above, n))
 
 
 @inlined
@@ -41,9 +37,7 @@ def activate(z: Any, activation: int) -> Any:
     """Return a unit's output for its weighted sum ``z``."""
     if activation == LOGISTIC:
         return logistic(z)
-    if activation == TANH:
-        return fma(logistic(z + z), 2.0, -1.0)
-    return larger(0.0, z) if activation == RELU else z
+    return fma(logistic(z + z), 2.0, -1.0) if activation == TANH else larger(0.0, z)
 
 
 @inlined
@@ -55,26 +49,33 @@ def slope(output: Any, activation: int) -> Any:
 
 
 @inlined
-def _layer(w: Any, x: Any, out: Any, inputs: int, units: int, activation: int) -> None:
+def forward(rule: Rule, w: Any, x: Any, out: Any) -> Any:
+    """Respond to the pattern ``x``, which starts with a 1. Return the output units' sums."""
+    _weighted_sums(w, x + 1, out, rule.sizes[0], rule.sizes[1])
+    return go_up(rule, w, out)
+
+
+@inlined
+def go_up(rule: Rule, w: Any, out: Any) -> Any:
+    """Finish `forward` from the first layer's sums. ``out`` keeps the hidden units' outputs."""
+    sizes = rule.sizes
+    for k in range(1, len(sizes) - 1):
+        for j in range(sizes[k]):
+            out[j] = activate(out[j], rule.activation)
+        w = w + (1 + sizes[k - 1]) * sizes[k]
+        _weighted_sums(w, out, out + sizes[k], sizes[k], sizes[k + 1])
+        out = out + sizes[k]
+    return out
+
+
+@inlined
+def _weighted_sums(w: Any, x: Any, out: Any, inputs: int, units: int) -> None:
     for j in range(units):
         z = w[0]
         for i in range(inputs):
             z = fma(w[1 + i], x[i], z)
-        out[j] = activate(z, activation)
+        out[j] = z
         w = w + (1 + inputs)
-
-
-@inlined
-def forward(rule: Rule, w: Any, x: Any, out: Any, last_activation: int) -> Any:
-    """Fill ``out`` with every unit's response to the pattern ``x``; return its last layer."""
-    sizes, last = rule.sizes, len(rule.sizes) - 1
-    _layer(w, x, out, sizes[0], sizes[1], last_activation if last == 1 else rule.activation)
-    for k in range(2, last + 1):
-        w = w + (1 + sizes[k - 2]) * sizes[k - 1]
-        activation = last_activation if k == last else rule.activation
-        _layer(w, out, out + sizes[k - 1], sizes[k - 1], sizes[k], activation)
-        out = out + sizes[k - 1]
-    return out
 
 
 @inlined
@@ -88,75 +89,42 @@ def is_right(scores: Any, classes: int, label: int) -> Any:
 
 
 @inlined
-def _update_layer(
-    rule: Rule, w: Any, v: Any, learns: Any, step: Any, x_before: Any, x: Any, out: Any, k: int
-) -> None:
-    inputs, units = rule.sizes[k - 1], rule.sizes[k]
-    for j in range(units):
-        s = step[j]
-        if rule.momentum == 0:
-            # Two sums take turns, so that neither has to wait for its last addition.
-            z = w[0] + s
-            w[0] = z
-            other = z - z
-            for i in range(inputs):
-                weight = fma(s, x_before[i], w[1 + i])
-                w[1 + i] = weight
-                z, other = other, fma(weight, x[i], z)
-            z = z + other
-        else:
-            # A lane that skips a held-out pattern keeps its velocity and does not move.
-            kept = fma(learns, rule.momentum, 1.0 - learns)
-            v[0] = fma(kept, v[0], s)
-            z = fma(learns, v[0], w[0])
-            w[0] = z
-            for i in range(inputs):
-                velocity = fma(s, x_before[i], kept * v[1 + i])
-                weight = fma(learns, velocity, w[1 + i])
-                v[1 + i], w[1 + i] = velocity, weight
-                z = fma(weight, x[i], z)
-        out[j] = z
-        w, v = w + (1 + inputs), v + (1 + inputs)
-    activation = LOGISTIC if k == len(rule.sizes) - 1 else rule.activation
-    for j in range(units):
-        out[j] = activate(out[j], activation)
+def go_down(rule: Rule, w: Any, out: Any, step: Any, label: int, learns: Any) -> None:
+    """After `go_up`, give each unit its step, and update every layer but the first.
 
-
-@inlined
-def update_and_forward(
-    rule: Rule, w: Any, v: Any, learns: Any, step: Any, x_before: Any, before: Any, x: Any, out: Any
-) -> None:
-    """Apply the previous pattern's update, and respond to ``x`` with the updated weights.
-
-    Doing both in one sweep reads each weight once instead of twice, and changes no result.
-    ``x_before`` is the previous pattern, ``before`` the response to it, and ``step`` what
-    `backward` made of that. ``v`` holds the velocities of momentum.
+    A unit's step is minus the rate, times the loss's derivative by the unit's sum. Each of its
+    weights moves by the step times that weight's input. Lanes where ``learns`` is 0 stand still.
     """
-    sizes = rule.sizes
-    _update_layer(rule, w, v, learns, step, x_before, x, out, 1)
-    for k in range(2, len(sizes)):
-        below, weights = sizes[k - 1], (1 + sizes[k - 2]) * sizes[k - 1]
-        w, v, step = w + weights, v + weights, step + below
-        _update_layer(rule, w, v, learns, step, before, out, out + below, k)
-        before, out = before + below, out + below
-
-
-@inlined
-def backward(rule: Rule, w_end: Any, out_end: Any, step_end: Any, label: int, rate: Any) -> None:
-    """Give each unit its step: minus the rate, times the loss's derivative by the unit's sum.
-
-    The walk goes from the outputs down, so each view points just past the end of its row.
-    """
-    sizes = rule.sizes
-    w, out, step = w_end, out_end + -sizes[-1], step_end + -sizes[-1]
+    sizes, rate = rule.sizes, learns * rule.rate
+    hidden = rule.units - sizes[-1]
+    w, out, step = w + rule.weights, out + hidden, step + hidden
     for c in range(sizes[-1]):
-        error = rate * (int(c == label) - out[c])
-        step[c] = error if rule.cross_entropy else error * slope(out[c], LOGISTIC)
+        output = logistic(out[c])
+        error = rate * (int(c == label) - output)
+        step[c] = error if rule.cross_entropy else error * slope(output, LOGISTIC)
     for k in range(len(sizes) - 2, 0, -1):
         units, above, step_above = sizes[k], sizes[k + 1], step
         w, out, step = w + -above * (1 + units), out + -units, step + -units
         for i in range(units):
-            total = step_above[0] * w[1 + i]
-            for j in range(1, above):
-                total = fma(step_above[j], w[j * (1 + units) + 1 + i], total)
-            step[i] = total * slope(out[i], rule.activation)
+            output, total, link = out[i], rate - rate, w + (1 + i)
+            for j in range(above):
+                s, weight = step_above[j], link[0]
+                total = fma(s, weight, total)
+                link[0] = moved(rule, weight, link + rule.weights, s, output, learns)
+                link = link + (1 + units)
+            step[i] = total * slope(output, rule.activation)
+        for j in range(above):
+            bias = w + j * (1 + units)
+            bias[0] = moved(rule, bias[0], bias + rule.weights, step_above[j], 1.0, learns)
+
+
+@inlined
+def moved(rule: Rule, weight: Any, velocity: Any, step: Any, x: Any, learns: Any) -> Any:
+    """Return a weight after one update. With momentum, update its ``velocity[0]`` too."""
+    if rule.momentum == 0:
+        return fma(step, x, weight)
+    kept = fma(learns, rule.momentum, 1.0 - learns)
+    # Without the tiny constant, the velocities of a dead unit would decay into slow denormals.
+    new = fma(step, x, fma(kept, velocity[0], 1e-25))
+    velocity[0] = new
+    return fma(learns, new, weight)

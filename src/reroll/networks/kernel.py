@@ -4,19 +4,11 @@ from collections import namedtuple
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from reroll.networks.backprop import (
-    IDENTITY,
-    Rule,
-    backward,
-    forward,
-    inlined,
-    is_right,
-    update_and_forward,
-)
-from reroll.networks.lanes import any_positive, per_lane, shared
+from reroll.networks.backprop import Rule, forward, is_right
+from reroll.networks.epoch import Patterns, epoch
+from reroll.networks.lanes import any_positive, compiled, inlined, per_lane, shared
 
 TRAINING, FINISHED, DIVERGED = range(3)
 
@@ -24,14 +16,11 @@ TRAINING, FINISHED, DIVERGED = range(3)
 # are smaller by orders of magnitude.
 WEIGHT_LIMIT = 1e5
 
-# Rows of float32 `inputs`, in the order of training, with each one's class and fold.
-Patterns = namedtuple("Patterns", "inputs labels folds")
-
 # Networks by column. `state` has a row for each: its weights, then any velocities.
 Columns = namedtuple("Columns", "state fold allowed_errors epochs limit status")
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def train_in_lanes(
     rule: Rule,
     patterns: Patterns,
@@ -46,11 +35,10 @@ def train_in_lanes(
 
     A network leaves its lane when it finishes, diverges or reaches its limit, and the next in
     the queue takes over. ``block`` is zeroed working memory, one column per lane: three rows
-    for the lane itself, three for each unit, and then the network's state.
+    for the lane itself, four for each unit, and then the network's state.
     """
-    width, units, size = len(lanes), rule.sizes[1:].sum(), networks.state.shape[1]
-    weights = size // 2 if rule.momentum else size
-    fold, spare, wild, state = block[0], block[1], block[2], block[3 + 3 * units :]
+    width, size = len(lanes), networks.state.shape[1]
+    fold, spare, wild, state = block[0], block[1], block[2], block[3 + 4 * rule.units :]
     lane_rows, w = per_lane(block, lanes), per_lane(state, lanes)
     occupant, taken = np.full(width, -1), 0
     for sweep in range(sweeps):
@@ -66,11 +54,11 @@ def train_in_lanes(
         if not any_positive(lane_rows[1]):
             break
 
-        _epoch(rule, patterns, w, weights, lane_rows[0], lane_rows + 3, units, lanes)
+        epoch(rule, patterns, w, lane_rows[0], lane_rows + 3, lanes)
         lane_rows[1] = _stop_test(
             rule, patterns, hardest_first, w, lane_rows[0], lane_rows[1], lane_rows + 3, lanes
         )
-        lane_rows[2] = _has_diverged(w, weights)
+        lane_rows[2] = _has_diverged(w, rule.weights)
 
         for lane in range(width):
             n = occupant[lane]
@@ -83,35 +71,6 @@ def train_in_lanes(
                 for i in range(size):
                     networks.state[n, i] = state[i, lane]
                     state[i, lane] = 0
-
-
-@inlined
-def _epoch(
-    rule: Rule,
-    patterns: Patterns,
-    w: Any,
-    weights: int,
-    fold: Any,
-    scratch: Any,
-    units: int,
-    lanes: tuple,
-) -> None:
-    """Update the weights once for each pattern that is not in the lane's held-out fold."""
-    rows, features = patterns.inputs.shape
-    inputs, folds = shared(patterns.inputs, lanes), shared(patterns.folds, lanes)
-    step, before, out = scratch, scratch + units, scratch + 2 * units
-    for i in range(3 * units):
-        scratch[i] = 0.0
-    x_before, learns = inputs, step[0]
-    # Each update is applied on the way to the next pattern, so the last needs one more turn.
-    for p in range(rows + 1):
-        x = inputs + min(p, rows - 1) * features
-        update_and_forward(rule, w, w + weights, learns, step, x_before, before, x, out)
-        if p < rows:
-            learns = folds[p] != fold
-            rate = learns * rule.rate
-            backward(rule, w + weights, out + units, step + units, patterns.labels[p], rate)
-            x_before, before, out = x, out, before
 
 
 @inlined
@@ -134,7 +93,7 @@ def _stop_test(
     front = 0
     for k in range(len(hardest_first)):
         p = hardest_first[k]
-        scores = forward(rule, w, inputs + p * rule.sizes[0], out, IDENTITY)
+        scores = forward(rule, w, inputs + p * (1 + rule.sizes[0]), out)
         wrong = (1.0 - is_right(scores, rule.sizes[-1], patterns.labels[p])) * (folds[p] != fold)
         if any_positive(wrong * spare):
             hardest_first[k], hardest_first[front] = hardest_first[front], p

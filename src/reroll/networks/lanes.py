@@ -1,6 +1,6 @@
 """A number type for numba that holds one float per network, in the processor's vector lanes.
 
-``a * b + c`` on this type compiles to vector instructions, so the code in ``kernel.py`` reads
+``a * b + c`` on this type compiles to vector instructions, so the code in ``backprop.py`` reads
 like backpropagation for one network and trains dozens. Left to vectorise loops by itself, the
 compiler keeps sums in memory and uses half of each register.
 
@@ -12,12 +12,14 @@ This file is compiler plumbing: nothing in it is needed to understand the traini
 
 import functools
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
@@ -25,6 +27,19 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from numpy.typing import NDArray
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
+
+# Helpers are only ever called from compiled code. Without wrappers they compile sooner.
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined = njit(forceinline=True, **_NO_WRAPPERS)
+
+
+def compiled(function: Callable[..., None]) -> Any:
+    """Compile a function that Python calls, and keep its machine code for later processes."""
+    # numba notices edits only in the function's own file. It files code by name, so a checksum
+    # of the helpers' files in the name keeps it from loading stale code.
+    files = (Path(__file__).with_stem(name) for name in ("lanes", "backprop", "epoch"))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, files))):x}"
+    return njit(cache=True, nogil=True)(function)
 
 
 @functools.cache
@@ -69,8 +84,7 @@ class _LanesModel(models.PrimitiveModel):
 @register_model(View)
 class _ViewModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: View) -> None:
-        item = FLOAT if kind.shared else ir.VectorType(FLOAT, kind.width)
-        super().__init__(manager, kind, item.as_pointer())
+        super().__init__(manager, kind, FLOAT.as_pointer())
 
 
 def _viewer(shared: bool) -> Any:
@@ -81,8 +95,7 @@ def _viewer(shared: bool) -> Any:
         result = View(len(lanes), shared)
 
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            data = context.make_array(array)(context, builder, arguments[0]).data
-            return builder.bitcast(data, context.get_value_type(result))
+            return context.make_array(array)(context, builder, arguments[0]).data
 
         return result(array, lanes), emit
 
@@ -120,20 +133,28 @@ def _teach(symbol: Callable[..., Any], kinds: tuple, result: Callable[..., Any])
 
 @_teach(operator.add, (View, types.Integer), lambda view, _: view)
 def _skip(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+    view, (start, count) = signature.args[0], arguments[:2]
+    floats = count if view.shared else builder.mul(count, count.type(view.width))
+    return builder.gep(start, [floats], inbounds=True)
+
+
+def _as_vector(builder: Any, place: Any, view: View) -> Any:
+    return builder.bitcast(place, ir.VectorType(FLOAT, view.width).as_pointer())
 
 
 @_teach(operator.getitem, (View, types.Integer), lambda view, _: Lanes(view.width))
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    view = signature.args[0]
-    item = builder.load(_skip(context, builder, signature, arguments), align=4)
-    return _repeat(builder, item, view.width) if view.shared else item
+    view, place = signature.args[0], _skip(context, builder, signature, arguments)
+    if view.shared:
+        return _repeat(builder, builder.load(place), view.width)
+    return builder.load(_as_vector(builder, place, view), align=4)
 
 
 @_teach(operator.setitem, (View, types.Integer, types.Type), lambda *_: types.none)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    value = _as_lanes(context, builder, arguments[2], signature.args[2], signature.args[0].width)
-    builder.store(value, _skip(context, builder, signature, arguments), align=4)
+    view, place = signature.args[0], _skip(context, builder, signature, arguments)
+    value = _as_lanes(context, builder, arguments[2], signature.args[2], view.width)
+    builder.store(value, _as_vector(builder, place, view), align=4)
 
 
 def _lanes_among(*kinds: Any) -> Lanes:

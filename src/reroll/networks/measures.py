@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from reroll.networks.backprop import IDENTITY, Rule, forward, is_right, logistic, slope
-from reroll.networks.kernel import Patterns
-from reroll.networks.lanes import aligned_zeros, fma, per_lane, register_lanes, shared
+from reroll.networks.backprop import Rule, forward, is_right, logistic, slope
+from reroll.networks.epoch import Patterns
+from reroll.networks.lanes import aligned_zeros, compiled, fma, per_lane, register_lanes, shared
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Measures:
 
 def measure(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) -> Measures:
     """Measure networks with the given weights (a row each) and held-out folds."""
-    classes, units, width = rule.sizes[-1], rule.sizes[1:].sum(), 2 * register_lanes()
+    classes, units, width = rule.sizes[-1], rule.units, 2 * register_lanes()
     sums = np.empty((len(weights), 4 + classes + units))
     for start in range(0, len(weights), width):
         batch = slice(start, start + width)
@@ -62,16 +61,16 @@ def measure(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) ->
         )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tally(rule: Rule, patterns: Patterns, block: NDArray, sums: NDArray, lanes: tuple) -> None:
     """Fill ``sums``. The rows of ``block`` are the fold, the weights, and room for the units."""
-    classes, units = rule.sizes[-1], rule.sizes[1:].sum()
+    classes, units = rule.sizes[-1], rule.units
     inputs, folds = shared(patterns.inputs, lanes), shared(patterns.folds, lanes)
     rows, total = per_lane(block, lanes), per_lane(sums, lanes)
     out = rows + (len(block) - units)
     right, count, slopes = total + 4, total + (4 + classes), total + (4 + 2 * classes)
     for p, label in enumerate(patterns.labels):
-        scores = forward(rule, rows + 1, inputs + p * rule.sizes[0], out, IDENTITY)
+        scores = forward(rule, rows + 1, inputs + p * (1 + rule.sizes[0]), out)
         training = folds[p] != rows[0]
         held_out, hit = 1.0 - training, is_right(scores, classes, label)
         error = hit - hit

@@ -78,7 +78,7 @@ def train_runs(
     workers: Workers | None = None,
 ) -> Runs:
     """Return the runs of `sample_runs` together with their accuracies."""
-    return _train_plainly(Trainer(dataset, recipe, workers), runs, seed, rotating_folds=1)
+    return _train_plainly(Trainer(dataset, recipe, workers), runs, seed)
 
 
 def cross_validate(
@@ -102,21 +102,21 @@ def cross_validate(
     """
     if repeats < 1:
         raise InputError(f"repeats must be at least 1, not {repeats}")
-    trainer = Trainer(dataset, recipe, workers)
-    return _train_plainly(trainer, repeats * recipe.folds, seed, rotating_folds=recipe.folds)
+    trainer = Trainer(dataset, recipe, workers, rotate_folds=True)
+    return _train_plainly(trainer, repeats * recipe.folds, seed)
 
 
-def _train_plainly(trainer: Trainer, runs: int, seed: int, rotating_folds: int) -> Runs:
+def _train_plainly(trainer: Trainer, runs: int, seed: int) -> Runs:
     seed, cap = PARAMETERS["seed"].check(seed), trainer.recipe.max_epochs
 
     def train(indices: NDArray) -> Iterator[NDArray]:
-        networks = trainer.start(indices, seed=seed, fold=indices % rotating_folds)
+        networks = trainer.start(indices, seed=seed)
         for positions in trainer.rounds(networks):
             stopped = networks[positions]
             time = np.where(stopped["status"] == FINISHED, stopped["epochs"], cap)
             yield to_records(trainer, stopped, time)
 
-    identity = "no restarts", seed, rotating_folds
+    identity = "no restarts", seed, trainer.rotating_folds
     return Runs.from_records(collect(trainer, runs, train, identity, most_epochs=cap))
 
 

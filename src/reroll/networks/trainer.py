@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from reroll.data.datasets import Dataset
 from reroll.errors import InputError
 from reroll.networks.backprop import ACTIVATIONS, Rule
-from reroll.networks.kernel import TRAINING, Columns, Patterns, train_in_lanes
+from reroll.networks.epoch import Patterns
+from reroll.networks.kernel import TRAINING, Columns, train_in_lanes
 from reroll.networks.lanes import aligned_zeros, register_lanes
 from reroll.networks.measures import Measures, measure
 from reroll.networks.recipe import Recipe
 from reroll.networks.workers import Workers
 
 # Part of every cache key. Raise it with any change that alters a run's result.
-VERSION = 1
+VERSION = 2
 
 MAX_ROWS = 2**24  # Errors are counted in float32, which is exact up to here.
 ROUND_SECONDS = 0.5  # How long a worker trains before it reports back.
@@ -30,6 +31,9 @@ class Trainer:
     fields are ``run``, ``fold``, ``epochs``, ``status`` (``TRAINING``, ``FINISHED`` or
     ``DIVERGED``) and ``state`` (the weights, then any velocities of momentum).
 
+    Every network holds out fold 0, unless ``rotate_folds`` makes run i hold out fold
+    ``i % recipe.folds``.
+
     Examples
     --------
     >>> from reroll.data import thyroid
@@ -40,20 +44,29 @@ class Trainer:
     array([5, 5, 5, 5])
     """
 
-    def __init__(self, dataset: Dataset, recipe: Recipe, workers: Workers | None = None) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        recipe: Recipe,
+        workers: Workers | None = None,
+        *,
+        rotate_folds: bool = False,
+    ) -> None:
         rows, features = dataset.inputs.shape
         if rows > MAX_ROWS:
             raise InputError(f"the data have {rows:,} rows; the trainer's limit is {MAX_ROWS:,}")
         self.recipe, self.workers = recipe, workers or Workers()
         sizes = np.array([features, *recipe.layers, len(dataset.classes)])
+        self.weight_count = int(((1 + sizes[:-1]) * sizes[1:]).sum())
         self.rule = Rule(
             sizes,
+            int(sizes[1:].sum()),
+            self.weight_count,
             ACTIVATIONS[recipe.activation],
             recipe.loss == "cross-entropy",
             np.float32(recipe.learning_rate),
             np.float32(recipe.momentum),
         )
-        self.weight_count = int(((1 + sizes[:-1]) * sizes[1:]).sum())
         self.state_size = self.weight_count * (2 if recipe.momentum else 1)
         self.workers.check_memory(4 * self.state_size * 8 * register_lanes())
         self.centre, self.scale = _standardisation(dataset.inputs)
@@ -62,11 +75,13 @@ class Trainer:
         # Fold 0 is dealt to last, so a table with fewer rows than folds is trained on whole.
         # With one fold, no pattern is in fold 0.
         folds = recipe.folds - 1 - np.arange(rows) % recipe.folds + (recipe.folds == 1)
-        self.patterns = Patterns(
-            ((dataset.inputs[order] - self.centre) / self.scale).astype(np.float32, order="C"),
-            dataset.labels[order].astype(np.int64),
-            folds.astype(np.float32),
-        )
+        inputs = np.ones((rows, 1 + features), dtype=np.float32)
+        inputs[:, 1:] = (dataset.inputs[order] - self.centre) / self.scale
+        self.patterns = _as_patterns(inputs, dataset.labels[order], folds)
+        self.rotating_folds = recipe.folds if rotate_folds else 1
+        # A pattern that every network holds out need not be visited in training.
+        seen = slice(None) if rotate_folds else folds != 0
+        self._visited = _as_patterns(*(column[seen] for column in self.patterns[:3]))
         training_rows = rows - np.bincount(folds, minlength=recipe.folds)[: recipe.folds]
         # Rounding first keeps 0.07 * 100, which is 7.000000000000001, from asking for 8.
         needed = np.ceil(np.round(recipe.target * training_rows, 6)).astype(np.int64)
@@ -77,9 +92,7 @@ class Trainer:
         """A rough time for one epoch of one network on one core, with every lane busy."""
         return len(self.patterns.labels) * _pattern_seconds(self.rule, self.state_size) / 32
 
-    def start(
-        self, runs: ArrayLike, *, seed: int, attempt: int = 0, fold: ArrayLike = 0
-    ) -> NDArray:
+    def start(self, runs: ArrayLike, *, seed: int, attempt: int = 0) -> NDArray:
         """Return an untrained network for each run index.
 
         Its weights depend on ``seed``, ``attempt`` and the index alone.
@@ -87,7 +100,7 @@ class Trainer:
         runs = np.asarray(runs, dtype=np.int64)
         counters = [(name, np.int64) for name in ("run", "fold", "epochs", "status")]
         networks = np.zeros(len(runs), [*counters, ("state", np.float32, (self.state_size,))])
-        networks["run"], networks["fold"] = runs, fold
+        networks["run"], networks["fold"] = runs, runs % self.rotating_folds
         limits = self._initial_limits()
         # Run i takes the i-th stretch of one long random stream.
         stream, position = np.random.PCG64([seed, attempt]), 0
@@ -113,18 +126,15 @@ class Trainer:
         limit = np.empty(len(networks), dtype=np.int64)
         limit[:] = self.recipe.max_epochs if until is None else until
         live = _still_training(networks["status"], networks["epochs"], limit)
-        patterns = self.patterns
-        if len(live) and np.ptp(networks["fold"]) == 0:
-            # A pattern that every network holds out need not be visited at all.
-            seen = patterns.folds != networks["fold"][0]
-            patterns = Patterns(*(column[seen] for column in patterns))
         while len(live):
             # More workers help only if each can fill a register and has enough to do.
             seconds = (limit[live] - networks["epochs"][live]).sum() * self.epoch_seconds
             useful = min(-(-len(live) // register_lanes()), 1 + int(seconds / TURN_SECONDS))
             count = min(self.workers.count, useful)
             shares = [live[k::count] for k in range(count)]
-            tasks = [(self.rule, patterns, self._columns(networks[s], limit[s])) for s in shares]
+            tasks = [
+                (self.rule, self._visited, self._columns(networks[s], limit[s])) for s in shares
+            ]
             for share, columns in zip(shares, self.workers.map(_train_round, tasks), strict=True):
                 for name in "state", "epochs", "status":
                     networks[name][share] = getattr(columns, name)
@@ -153,6 +163,12 @@ class Trainer:
         )
 
 
+def _as_patterns(inputs: NDArray, labels: NDArray, folds: NDArray) -> Patterns:
+    overlaps = np.zeros(len(inputs), dtype=np.float32)
+    overlaps[:-1] = np.einsum("ij,ij->i", inputs[:-1], inputs[1:], dtype=np.float64)
+    return Patterns(inputs, labels.astype(np.int64), folds.astype(np.float32), overlaps)
+
+
 def _standardisation(inputs: NDArray) -> tuple[NDArray, NDArray]:
     """Return each column's mean and deviation. A constant column becomes exactly zero."""
     constant = (inputs == inputs[0]).all(axis=0)
@@ -164,7 +180,7 @@ def _standardisation(inputs: NDArray) -> tuple[NDArray, NDArray]:
 
 def _pattern_seconds(rule: Rule, state_size: int) -> float:
     """A rough time for a full set of lanes to learn from one pattern."""
-    return 1e-9 * (state_size + 8 * float(rule.sizes[1:].sum()))
+    return 1e-9 * (state_size + 8 * rule.units)
 
 
 def _still_training(status: NDArray, epochs: NDArray, limit: NDArray) -> NDArray:
@@ -192,6 +208,6 @@ def _train_round(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
             break
         # Two registers keep the arithmetic units busy; one is quicker for the last few networks.
         width = 2 * register if len(queue) > 1.4 * register else register
-        block = aligned_zeros(3 + 3 * rule.sizes[1:].sum() + size, width)
+        block = aligned_zeros(3 + 4 * rule.units + size, width)
         train_in_lanes(rule, patterns, hardest_first, networks, queue, sweeps, block, (0,) * width)
     return networks

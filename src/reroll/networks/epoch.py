@@ -1,0 +1,75 @@
+"""One epoch of gradient descent, with an update after every pattern.
+
+Most weights are in the first layer, and fetching and storing them takes longer than the
+arithmetic. So that layer is swept once for each pair of patterns, a and b. The sweep gives b's
+sums before a's update is known, but the update only adds ``step * x_a`` to a unit's weights, and
+
+    (w + step * x_a) · x_b = w · x_b + step * (x_a · x_b).
+
+The overlap ``x_a · x_b`` is the same for every network and every epoch, so one multiplication
+brings b's sum up to date. This is not a batch of two: b sees the weights that a has updated.
+"""
+
+from collections import namedtuple
+from typing import Any
+
+from reroll.networks.backprop import Rule, go_down, go_up, moved
+from reroll.networks.lanes import fma, inlined, shared
+
+# Rows of float32 `inputs` that start with a 1, in the order of training. Each has a class, a
+# fold, and an overlap with the next row.
+Patterns = namedtuple("Patterns", "inputs labels folds overlaps")
+
+# One pattern on its way through the network: its inputs, the lanes that learn from it, and each
+# unit's response and step.
+Visit = namedtuple("Visit", "x learns out step")
+
+
+@inlined
+def epoch(rule: Rule, patterns: Patterns, w: Any, fold: Any, scratch: Any, lanes: tuple) -> None:
+    """Update the weights once for each pattern that is not in the lane's held-out fold.
+
+    ``scratch`` has room for four numbers per unit.
+    """
+    rows, columns = patterns.inputs.shape
+    inputs, folds = shared(patterns.inputs, lanes), shared(patterns.folds, lanes)
+    for i in range(4 * rule.units):
+        scratch[i] = 0.0
+    a = Visit(inputs, scratch[0], scratch, scratch + rule.units)
+    b = Visit(inputs, scratch[0], scratch + 2 * rule.units, scratch + 3 * rule.units)
+    # Each sweep applies the updates of the pair before it, so the last pair needs one more turn.
+    for turn in range(0, rows + 2, 2):
+        p, q, done_a, done_b = min(turn, rows - 1), min(turn + 1, rows - 1), a, b
+        a = Visit(inputs + p * columns, folds[p] != fold, a.out, a.step)
+        # A last pattern with no partner is paired with itself, and learned from once.
+        b = Visit(inputs + q * columns, (folds[q] != fold) * (q - p), b.out, b.step)
+        _sweep_first_layer(rule, w, done_a, done_b, a, b)
+        if turn < rows:
+            go_up(rule, w, a.out)
+            go_down(rule, w, a.out, a.step, patterns.labels[p], a.learns)
+            for j in range(rule.sizes[1]):
+                b.out[j] = fma(a.step[j], patterns.overlaps[p], b.out[j])
+            go_up(rule, w, b.out)
+            go_down(rule, w, b.out, b.step, patterns.labels[q], b.learns)
+
+
+@inlined
+def _sweep_first_layer(
+    rule: Rule, w: Any, done_a: Visit, done_b: Visit, a: Visit, b: Visit
+) -> None:
+    """Apply two finished patterns' updates, and sum the next two with the new weights."""
+    columns = 1 + rule.sizes[0]
+    for j in range(rule.sizes[1]):
+        step_a, step_b = done_a.step[j], done_b.step[j]
+        sum_a = sum_b = a.learns - a.learns
+        for i in range(columns):
+            velocity = w + (rule.weights + i)
+            weight = moved(rule, w[i], velocity, step_a, done_a.x[i], done_a.learns)
+            weight = moved(rule, weight, velocity, step_b, done_b.x[i], done_b.learns)
+            w[i] = weight
+            sum_a = fma(weight, a.x[i], sum_a)
+            if rule.momentum:  # This part of a's update is known already.
+                weight = fma(a.learns * rule.momentum, velocity[0], weight)
+            sum_b = fma(weight, b.x[i], sum_b)
+        a.out[j], b.out[j] = sum_a, sum_b
+        w = w + columns

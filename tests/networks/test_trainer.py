@@ -1,0 +1,237 @@
+"""The trainer against a plain float64 backpropagation, itself checked by finite differences."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special, stats
+
+from reroll.data import Dataset
+from reroll.errors import InputError
+from reroll.networks import Recipe, Trainer, Workers, backprop, lanes
+from reroll.networks.kernel import DIVERGED, FINISHED
+
+FUNCTIONS = {
+    "logistic": (special.expit, lambda z: special.expit(z) * special.expit(-z)),
+    "tanh": (np.tanh, lambda z: 1 / np.cosh(z) ** 2),
+    "relu": (lambda z: np.maximum(z, 0), lambda z: z > 0),
+}
+recipes = st.builds(
+    Recipe,
+    hidden=st.sampled_from([0, 1, 3, 9, (4, 2), (2, 3, 2)]),
+    activation=st.sampled_from(list(FUNCTIONS)),
+    loss=st.sampled_from(["squared", "cross-entropy"]),
+    momentum=st.sampled_from([0, 0.7]),
+    init=st.sampled_from(["uniform", "glorot"]),
+    init_scale=st.just(1),
+    learning_rate=st.just(0.05),
+    folds=st.sampled_from([1, 2, 5]),
+    target=st.just(1),
+)
+
+
+def blobs(rows=61, features=4, classes=3, spread=1.5):
+    rng = np.random.default_rng(0)
+    labels = np.arange(rows) % classes
+    centres = rng.normal(size=(classes, features))
+    return Dataset.from_arrays(
+        "blobs", centres[labels] + spread * rng.normal(size=(rows, features)), labels
+    )
+
+
+def respond(weights, sizes, x, recipe):
+    """Return each layer's matrix, its inputs with a leading 1, and its weighted sums."""
+    layers, start = [], 0
+    for inputs, units in itertools.pairwise(sizes):
+        matrix = weights[start : (start := start + (1 + inputs) * units)].reshape(units, -1)
+        layers.append((matrix, np.r_[1, x], matrix @ np.r_[1, x]))
+        x = FUNCTIONS[recipe.activation][0](layers[-1][2])
+    return layers
+
+
+def loss(weights, sizes, x, label, recipe):
+    z = respond(weights, sizes, x, recipe)[-1][2]
+    target = np.eye(len(z))[label]
+    if recipe.loss == "squared":
+        return ((special.expit(z) - target) ** 2).sum() / 2
+    return -(target * special.log_expit(z) + (1 - target) * special.log_expit(-z)).sum()
+
+
+def gradient(weights, sizes, x, label, recipe):
+    layers = respond(weights, sizes, x, recipe)
+    z = layers[-1][2]
+    delta = special.expit(z) - np.eye(len(z))[label]
+    delta *= FUNCTIONS["logistic"][1](z) if recipe.loss == "squared" else 1
+    parts = []
+    for k in reversed(range(len(layers))):
+        parts.insert(0, np.outer(delta, layers[k][1]).ravel())
+        if k:
+            delta = delta @ layers[k][0][:, 1:] * FUNCTIONS[recipe.activation][1](layers[k - 1][2])
+    return np.concatenate(parts)
+
+
+def split(dataset, recipe, fold):
+    """The training and held-out patterns, as the manual describes them."""
+    inputs, rows = stats.zscore(dataset.inputs), len(dataset.labels)
+    order = np.random.default_rng(recipe.data_seed).permutation(rows)
+    held = (recipe.folds - 1 - np.arange(rows) % recipe.folds == fold) & (recipe.folds > 1)
+    return [[(inputs[i], dataset.labels[i]) for i in order[part]] for part in (~held, held)]
+
+
+def descend(weights, sizes, patterns, recipe):
+    """Yield the weights after each epoch."""
+    weights, velocity = weights.astype(float), 0
+    while True:
+        for x, label in patterns:
+            step = -recipe.learning_rate * gradient(weights, sizes, x, label, recipe)
+            velocity = recipe.momentum * velocity + step
+            weights = weights + velocity
+        yield weights
+
+
+def hits(weights, sizes, patterns, recipe):
+    return np.array([respond(weights, sizes, x, recipe)[-1][2].argmax() == y for x, y in patterns])
+
+
+@given(recipes, st.integers(0, 1000))
+def test_the_reference_gradient_matches_finite_differences(recipe, seed):
+    rng, sizes = np.random.default_rng(seed), [4, *recipe.layers, 3]
+    weights = rng.normal(size=sum((1 + m) * n for m, n in itertools.pairwise(sizes)))
+    rest = sizes, rng.normal(size=4), seed % 3, recipe
+    nudges = 1e-6 * np.eye(len(weights))
+    slopes = [(loss(weights + h, *rest) - loss(weights - h, *rest)) / 2e-6 for h in nudges]
+    np.testing.assert_allclose(gradient(weights, *rest), slopes, atol=1e-7)
+
+
+@given(recipes, st.integers(40, 43), st.integers(2, 4), st.booleans())
+def test_weights_follow_the_reference(recipe, rows, classes, rotate_folds):
+    dataset = blobs(rows, classes=classes, spread=5)
+    trainer = Trainer(dataset, recipe, rotate_folds=rotate_folds)
+    networks = trainer.start(range(3), seed=5)
+    before = trainer.weights(networks).copy()
+    trainer.train(networks, until=2)
+    for run, (start, end) in enumerate(zip(before, trainer.weights(networks), strict=True)):
+        training, _ = split(dataset, recipe, run % recipe.folds if rotate_folds else 0)
+        epochs = descend(start, trainer.rule.sizes, training, recipe)
+        np.testing.assert_allclose(end, list(itertools.islice(epochs, 2))[-1], atol=2e-4)
+
+
+def test_runs_stop_at_the_epoch_where_the_reference_meets_the_target():
+    dataset, recipe = blobs(spread=0.7), Recipe(target=0.7, learning_rate=0.1, max_epochs=15)
+    trainer = Trainer(dataset, recipe, rotate_folds=True)
+    networks = trainer.start(range(20), seed=0)
+    before = trainer.weights(networks).copy()
+    trainer.train(networks)
+    for network, start in zip(networks, before, strict=True):
+        rest = trainer.rule.sizes, split(dataset, recipe, network["fold"])[0], recipe
+        met = [hits(w, *rest).mean() >= 0.7 for w in itertools.islice(descend(start, *rest), 15)]
+        assert (network["status"] == FINISHED) == any(met)
+        assert network["epochs"] == (met.index(True) + 1 if any(met) else 15)
+    assert 0 < (networks["status"] == FINISHED).sum() < 20
+
+
+def test_measures_match_the_reference():
+    dataset, recipe = blobs(), Recipe(hidden=[3, 2], activation="tanh", folds=4, target=1)
+    trainer = Trainer(dataset, recipe, rotate_folds=True)
+    networks, sizes = trainer.start(range(70), seed=0), trainer.rule.sizes
+    trainer.train(networks, until=3)
+    measures = trainer.measure(networks)
+    for run in 0, 33, 69:
+        weights, parts = trainer.weights(networks)[run], split(dataset, recipe, run % 4)
+        for name, part in zip(("training", "held_out"), parts, strict=True):
+            error = np.mean([loss(weights, sizes, *pattern, recipe) for pattern in part])
+            accuracy = hits(weights, sizes, part, recipe).mean()
+            assert getattr(measures, f"{name}_accuracy")[run] == pytest.approx(accuracy)
+            assert getattr(measures, f"{name}_error")[run] == pytest.approx(error, rel=1e-5)
+        right, labels = hits(weights, sizes, parts[0], recipe), np.array([y for _, y in parts[0]])
+        assert measures.recall[run] == pytest.approx([right[labels == c].mean() for c in range(3)])
+        sums = [
+            np.r_[*(z for *_, z in respond(weights, sizes, x, recipe)[:-1])] for x, _ in parts[0]
+        ]
+        slopes = FUNCTIONS["tanh"][1](np.array(sums)).mean(axis=0)
+        assert measures.hidden_slope[run] == pytest.approx(slopes, abs=1e-5)
+
+
+def test_the_logistic_function_is_as_exact_as_it_claims():
+    @lanes.njit
+    def apply(values, width):
+        view = lanes.per_lane(values, width)
+        for i in range(len(values) // len(width)):
+            view[i] = backprop.logistic(view[i])
+
+    z = np.r_[np.linspace(-30, 30, 39_996), -1e30, 1e30, -np.inf, np.inf].astype(np.float32)
+    ours = z.copy()
+    apply(ours, (0,) * 8)
+    np.testing.assert_allclose(ours, special.expit(z.astype(float)), atol=3e-7, rtol=0)
+
+
+@given(st.lists(st.integers(0, 99), min_size=1, unique=True), st.integers(1, 2), st.integers(0, 40))
+def test_a_run_does_not_depend_on_its_company_the_workers_or_pauses(runs, jobs, pause):
+    recipe = Recipe(target=0.8, learning_rate=0.1, momentum=0.5, max_epochs=40)
+    trainer = Trainer(blobs(), recipe, Workers(jobs), rotate_folds=True)
+    everyone, some = trainer.start(range(100), seed=3), trainer.start(runs, seed=3)
+    trainer.train(everyone)
+    trainer.train(some, until=pause)
+    trainer.train(some)
+    assert some.tobytes() == everyone[runs].tobytes()
+
+
+@pytest.mark.slow
+def test_the_processor_s_vector_width_does_not_change_a_run(tmp_path):
+    if lanes.register_lanes() < 8:
+        pytest.skip("needs AVX2")
+    command = [sys.executable, "-m", "reroll", "sample", "--runs=40", "--max-epochs=300"]
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    native, narrow = (
+        subprocess.check_output(command, env=os.environ | extra | {"REROLL_CACHE": str(cache)})
+        for extra, cache in (({}, tmp_path / "native"), (avx2, tmp_path / "avx2"))
+    )
+    assert native == narrow
+    assert b",1\n" in native
+
+
+def test_initial_weights_are_uniform_and_differ_by_seed_and_attempt():
+    trainer = Trainer(blobs(), Recipe(init_scale=3))
+    first, *others = (
+        trainer.weights(trainer.start(range(200), seed=seed, attempt=attempt)).ravel()
+        for seed, attempt in [(0, 0), (1, 0), (0, 1)]
+    )
+    assert stats.kstest(first, stats.uniform(-3, 6).cdf).pvalue > 0.01
+    assert np.abs(np.corrcoef([first, *others]) - np.eye(3)).max() < 0.05
+
+
+@pytest.mark.parametrize("activation", FUNCTIONS)
+@pytest.mark.parametrize("rate", [1e9, 1e30])
+def test_diverging_weights_never_finish(activation, rate):
+    recipe = Recipe(learning_rate=rate, activation=activation, target=0.1, max_epochs=20)
+    trainer = Trainer(blobs(), recipe)
+    networks = trainer.start(range(40), seed=0)
+    trainer.train(networks)
+    assert (networks["status"] == DIVERGED).all()
+
+
+def test_units_and_constant_columns_do_not_matter():
+    dataset = blobs()
+    plain, odd = (
+        Trainer(Dataset.from_arrays("", np.c_[inputs, [constant] * 61], dataset.labels), Recipe())
+        for inputs, constant in [(dataset.inputs, 0), (dataset.inputs * 1e200 + 3e200, 0.1)]
+    )
+    np.testing.assert_allclose(plain.patterns.inputs, odd.patterns.inputs, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"hidden": -1}, {"hidden": [3, 0]}, {"target": 98}, {"activation": "sine"}]
+)
+def test_a_bad_recipe_is_refused_by_name(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        Recipe(**settings)
+
+
+def test_networks_too_large_for_memory_are_refused():
+    with pytest.raises(InputError, match="GB of memory"):
+        Trainer(blobs(), Recipe(hidden=[4096] * 500))
