@@ -1,1 +1,5 @@
 """Run-time statistics and restart strategies, for any randomized algorithm."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,38 @@
+"""Checks of the arguments that recur throughout the package."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reroll.errors import InputError
+
+Rng = np.random.Generator | int | None
+"""A generator, or a seed for one."""
+
+
+def check_positive(name: str, value: Any, *, finite: bool = True) -> None:
+    """Refuse anything but a number above zero."""
+    if not isinstance(value, Real) or not float(value) > 0 or (finite and value == math.inf):
+        raise InputError(f"{name} must be a {'finite ' * finite}number above 0, not {value!r}")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number from ``least`` up."""
+    if not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
+
+
+def as_range(name: str, values: ArrayLike, high: float = math.inf) -> NDArray:
+    """Return numbers from 0 to ``high`` as an array of floats."""
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number or an array of numbers") from None
+    wrong = ~((array >= 0) & (array <= high))
+    if wrong.any():
+        allowed = "0 or more" if high == math.inf else f"from 0 to {high:g}"
+        raise InputError(f"{name} must be {allowed}, not {array[wrong].flat[0]:g}")
+    return array
