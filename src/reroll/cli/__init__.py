@@ -4,10 +4,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from reroll.cli import cache, sample
+from reroll.cli import build, cache, sample
 from reroll.errors import InputError
 
-COMMANDS = (sample, cache)
+COMMANDS = (build, sample, cache)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,1 +1,1 @@
-"""From notebooks to a book."""
+"""From notebooks to a book: run the chapters, set their pages, and put the result in place."""

@@ -1,0 +1,121 @@
+"""The build from end to end: check, run, render, and only then replace the previous book."""
+
+import json
+import logging
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reroll.errors import InputError
+from reroll.networks import Workers
+from reroll.parameters import PARAMETERS, resolve
+from reroll.publish.destination import check_destination, install
+from reroll.publish.edition import Edition
+from reroll.publish.fingerprints import checksum, library_versions
+from reroll.publish.kernels import Kernels
+from reroll.publish.outputs import Outputs
+from reroll.publish.render import check_latex, render_html, render_pdf
+from reroll.publish.sources import PACKAGE, ROOT, choose, read_chapters
+
+INDEX, RESULTS, PDF = "html/index.html", "results.json", "reroll.pdf"
+log = logging.getLogger("reroll")
+
+
+def build_book(
+    out: Path,
+    parameters: Mapping[str, Any],
+    *,
+    quick: bool = False,
+    only: Sequence[str] = (),
+    pdf: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    root: Path = ROOT,
+) -> Edition:
+    """Build the book whose sources are in ``root`` into the folder ``out``.
+
+    The arguments are the flags of ``reroll build``. If anything fails, ``out`` stays as it was.
+    """
+    values = resolve(parameters, quick=quick)
+    chapters = read_chapters(root)
+    wanted = choose(chapters, list(only))
+    check_destination(out, [INDEX, RESULTS, *[PDF] * pdf])
+    if pdf:
+        check_latex()
+    workers = Workers(jobs, scheduler)
+
+    with tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name)
+        copies = _copy_files(values, scratch / "work")
+        shown = values | {name: path.name for name, path in copies.items()}
+        files, versions = {name: checksum(p) for name, p in copies.items()}, library_versions()
+
+        outputs = Outputs(shown, files, versions)
+        executed = {c.name: notebook for c in chapters if (notebook := outputs.kept(c))}
+        to_run = [chapter for chapter in wanted if chapter.name not in executed]
+        if executed:
+            log.info(f"{len(executed)} of {len(chapters)} chapters are up to date")
+        _check_training(values, workers, trains=any("runs" in c.defaults for c in to_run))
+        kernels = Kernels(scratch / "work", workers.jobs, workers.scheduler)
+        executed |= outputs.run(to_run, kernels, at_once=_cores(workers.jobs))
+
+        bundled = sorted((PACKAGE / "data" / "bundled").glob("*"))
+        checksums = {path.name: checksum(path) for path in bundled if path.suffix != ".md"}
+        checksums |= {f"{shown[name]} ({name})": files[name] for name in files}
+        edition = Edition(chapters, executed, quick, shown, versions, checksums)
+        install(_render(edition, root, scratch, pdf), out)
+    return edition
+
+
+def _copy_files(values: Mapping[str, Any], folder: Path) -> dict[str, Path]:
+    """Copy the user's files to where the chapters run.
+
+    Every chapter then reads the same contents, and no page shows more of a path than its name.
+    """
+    folder.mkdir()
+    copies = {}
+    for name, value in values.items():
+        if PARAMETERS[name].is_file and value is not None:
+            source = Path(value).expanduser()
+            if not source.is_file():
+                raise InputError(f"{name} must name a file, and there is none at {value}")
+            taken = (folder / source.name).exists()
+            copies[name] = folder / (f"{name}-{source.name}" if taken else source.name)
+            shutil.copyfile(source, copies[name])
+    return copies
+
+
+def _check_training(values: Mapping[str, Any], workers: Workers, *, trains: bool) -> None:
+    """Refuse data or a recipe that cannot be trained, and warn of a build that takes days."""
+    from reroll.data import load_dataset
+    from reroll.networks import Recipe
+
+    data = values["data"] and Path(values["data"]).expanduser()
+    recipe, dataset = Recipe.from_mapping(values), load_dataset(data, values["label"])
+    if trains:
+        from reroll.networks.sampling import Trainer, duration_warning
+
+        trainer = Trainer(dataset, recipe, workers)
+        if warning := duration_warning(trainer, values["runs"], recipe.max_epochs):
+            log.warning(warning)
+
+
+def _cores(jobs: int) -> int:
+    import joblib
+
+    return min(joblib.effective_n_jobs(jobs), joblib.cpu_count())
+
+
+def _render(edition: Edition, root: Path, scratch: Path, pdf: bool) -> Path:
+    book = scratch / "book"
+    book.mkdir()
+    log.info("Setting the pages")
+    render_html(edition, root, scratch / "web").rename(book / "html")
+    if pdf:
+        log.info("Setting the PDF")
+        render_pdf(edition, root, scratch / "print").rename(book / PDF)
+    results = json.dumps(edition.as_json(), indent=2, ensure_ascii=False)
+    (book / RESULTS).write_text(results + "\n", encoding="utf-8")
+    return book

@@ -1,0 +1,118 @@
+"""The computed passages that the prose pages in ``book/`` include."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+from reroll.chapters.page import ALT_KEY, markdown_table, plain
+from reroll.parameters import GROUPS, resolve
+from reroll.publish.edition import Edition
+from reroll.publish.pages import figure
+from reroll.publish.sources import tags
+
+SHOWN_VERSIONS = (
+    "python", "reroll", "numpy", "scipy", "numba", "scikit-learn", "pandas", "matplotlib",
+    "seaborn", "plotly", "papermill", "jupyter-book",
+)  # fmt: skip
+
+
+def write_summaries(edition: Edition, folder: Path) -> None:
+    """Write each passage to ``folder/computed/NAME.txt``."""
+    passages = {
+        "edition": _edition(edition),
+        "headline": _headline(edition, folder),
+        "findings": _findings(edition),
+        "scorecard": _scorecard(edition),
+        "parameters": _parameters(edition),
+        "seeds": _seeds(edition),
+        "versions": _versions(edition),
+        "checksums": _checksums(edition),
+    }
+    (folder / "computed").mkdir()
+    for name, text in passages.items():
+        (folder / "computed" / f"{name}.txt").write_text(text + "\n", encoding="utf-8")
+
+
+def _edition(edition: Edition) -> str:
+    usual = resolve({}, quick=edition.quick)
+    changed = [f"`{n}` = {_value(v)}" for n, v in edition.values.items() if v != usual[n]]
+    notes = []
+    if edition.quick:
+        notes.append("This is a quick build. Its samples are small, so its numbers are rough.")
+    if changed:
+        notes.append(f"It was built with {', '.join(changed)}." if notes else
+                     f"This book was built with {', '.join(changed)}.")  # fmt: skip
+    if edition.skipped:
+        notes.append(
+            f"{len(edition.skipped)} of the {len(edition.chapters)} chapters were not run."
+        )
+    return f"````{{note}}\n{' '.join(notes)}\n````" if notes else ""
+
+
+def _headline(edition: Edition, folder: Path) -> str:
+    cells = (cell for notebook in edition.executed.values() for cell in notebook.cells)
+    outputs = (out for cell in cells if "headline" in tags(cell) for out in cell.get("outputs", []))
+    images = (out for out in outputs if {ALT_KEY, "image/png"} <= out.get("metadata", {}).keys())
+    return next((figure(image, folder) for image in images), "")
+
+
+def _findings(edition: Edition) -> str:
+    blocks = []
+    for part, chapters in itertools.groupby(edition.chapters, lambda chapter: chapter.part):
+        found = [(chapter, edition.results(chapter).get("finding")) for chapter in chapters]
+        items = [f"- {text} [Read on]({chapter.name}.ipynb)." for chapter, text in found if text]
+        if items:
+            blocks += [f"### {part}", "\n".join(items)]
+    return "\n\n".join(blocks) or "The chapters that report findings were not run."
+
+
+def _scorecard(edition: Edition) -> str:
+    blocks = []
+    for chapter in edition.chapters:
+        if rows := edition.results(chapter).get("scorecard"):
+            header = [name.capitalize() for name in rows[0]]
+            blocks += [
+                f"## {chapter.part}",
+                f"From [{chapter.title}]({chapter.name}.ipynb).",
+                markdown_table(header, [list(row.values()) for row in rows]),
+            ]
+    return "\n\n".join(blocks) or "The chapters that keep score were not run."
+
+
+def _parameters(edition: Edition) -> str:
+    blocks = []
+    for group, parameters in GROUPS.items():
+        rows = [
+            [
+                f"`{p.name}`",
+                f"{plain(p.help)} {plain(p.allowed[0].upper() + p.allowed[1:])}.",
+                _value(p.default),
+                "" if p.quick is None else _value(p.quick),
+                _value(edition.values[p.name]),
+            ]
+            for p in parameters
+        ]
+        header = ["Name", "Meaning", "Default", "Quick", "This book"]
+        blocks += [f"## {group}", markdown_table(header, rows)] if rows else []
+    return "\n\n".join(blocks)
+
+
+def _seeds(edition: Edition) -> str:
+    seeds = [p for group in GROUPS.values() for p in group if "seed" in p.name]
+    rows = [[f"`{p.name}`", _value(edition.values[p.name]), plain(p.help)] for p in seeds]
+    return markdown_table(["Parameter", "Value", "Meaning"], rows)
+
+
+def _versions(edition: Edition) -> str:
+    rows = [[name, edition.versions[name]] for name in SHOWN_VERSIONS if name in edition.versions]
+    return markdown_table(["Software", "Version"], rows)
+
+
+def _checksums(edition: Edition) -> str:
+    return "\n\n".join(f"{plain(name)}\n: `{sha}`" for name, sha in edition.checksums.items())
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    return "none" if value is None else plain(value)
