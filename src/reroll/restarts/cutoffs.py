@@ -81,7 +81,8 @@ def optimal_cutoff(source: Source) -> OptimalCutoff:
         times = fixed_cutoff_time(law, cutoffs)
         if isinstance(law, Continuous):
             best = times.argmin()
-            cutoffs = np.linspace(*cutoffs.take([best - 1, best + 1], mode="clip"), 2001)
+            low, high = cutoffs.take([best - 1, best + 1], mode="clip")
+            cutoffs = np.linspace(low, high, 2001)
             times = fixed_cutoff_time(law, cutoffs)
         cutoff, time = float(cutoffs[times.argmin()]), float(times.min())
         if time < law.mean * (1 - LEAST_GAIN):
