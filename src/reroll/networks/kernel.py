@@ -88,19 +88,22 @@ def _stop_test(
 
     The test ends as soon as every lane has failed. Patterns that counted against a lane move to
     the front, which makes that moment come early next time. The verdict is exact in any order.
+    The first row of ``hardest_first`` is that order, and the second is working memory.
     """
     inputs, folds = shared(patterns.inputs, lanes), shared(patterns.folds, lanes)
-    front = 0
-    for k in range(len(hardest_first)):
-        p = hardest_first[k]
+    order, passed = hardest_first[0], hardest_first[1]
+    hard = easy = 0
+    for p in order:
         scores = forward(rule, w, inputs + p * (1 + rule.sizes[0]), out)
         wrong = (1.0 - is_right(scores, rule.sizes[-1], patterns.labels[p])) * (folds[p] != fold)
         if any_positive(wrong * spare):
-            hardest_first[k], hardest_first[front] = hardest_first[front], p
-            front += 1
-            spare = spare - wrong
+            order[hard], hard, spare = p, hard + 1, spare - wrong
             if not any_positive(spare):
                 break
+        else:
+            passed[easy], easy = p, easy + 1
+    for k in range(easy):
+        order[hard + k] = passed[k]
     return spare
 
 

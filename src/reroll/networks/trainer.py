@@ -90,7 +90,8 @@ class Trainer:
     @property
     def epoch_seconds(self) -> float:
         """A rough time for one epoch of one network on one core, with every lane busy."""
-        return len(self.patterns.labels) * _pattern_seconds(self.rule, self.state_size) / 32
+        lanes = 2 * register_lanes()
+        return len(self.patterns.labels) * _pattern_seconds(self.rule, self.state_size) / lanes
 
     def start(self, runs: ArrayLike, *, seed: int, attempt: int = 0) -> NDArray:
         """Return an untrained network for each run index.
@@ -193,21 +194,29 @@ def _still_training(status: NDArray, epochs: NDArray, limit: NDArray) -> NDArray
     return live[np.argsort(epochs[live], kind="stable")]
 
 
+def _lanes_for(networks: int, state_size: int) -> int:
+    """Choose how many lanes to train in. Each width is compiled once, when first needed."""
+    register = register_lanes()
+    if networks <= 4 and state_size > 500:  # Idle lanes would push large networks out of cache.
+        return 4
+    # Two registers keep the arithmetic units busy; one is quicker for the last few networks.
+    return 2 * register if networks > register else register
+
+
 def _train_round(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
     """Train for one round on one core. The clock decides when a run pauses, never its result."""
     # Arrays that came over the network may be read-only.
     patterns = Patterns(*(np.require(column, requirements="W") for column in patterns))
     networks = Columns(*(np.array(column) for column in networks))
     rule = rule._replace(sizes=rule.sizes.copy())
-    rows, size, register = len(patterns.labels), networks.state.shape[1], register_lanes()
+    rows, size = len(patterns.labels), networks.state.shape[1]
     sweeps = 1 + int(TURN_SECONDS / (rows * _pattern_seconds(rule, size)))
-    hardest_first, deadline = np.arange(rows), time.monotonic() + ROUND_SECONDS
+    hardest_first, deadline = np.tile(np.arange(rows), (2, 1)), time.monotonic() + ROUND_SECONDS
     while time.monotonic() < deadline:
         queue = _still_training(networks.status, networks.epochs, networks.limit)
         if not len(queue):
             break
-        # Two registers keep the arithmetic units busy; one is quicker for the last few networks.
-        width = 2 * register if len(queue) > 1.4 * register else register
+        width = _lanes_for(len(queue), size)
         block = aligned_zeros(3 + 4 * rule.units + size, width)
         train_in_lanes(rule, patterns, hardest_first, networks, queue, sweeps, block, (0,) * width)
     return networks
