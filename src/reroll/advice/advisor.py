@@ -1,0 +1,176 @@
+"""The one call: from run times to advice."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reroll.advice.ranking import rank_schedules
+from reroll.advice.result import Advice, Reason
+from reroll.advice.rule import memoryless_p_value
+from reroll.advice.tails import diagnose_tail
+from reroll.advice.validation import Validation, cross_validate_cutoff
+from reroll.errors import InputError
+from reroll.restarts import (
+    Distribution,
+    Interval,
+    OptimalCutoff,
+    RunTimes,
+    distribution,
+    fixed_cutoff_time,
+    optimal_cutoff,
+)
+from reroll.restarts.checks import check_positive
+from reroll.restarts.runtimes import Source
+
+LEVEL = 0.04  # The test's false-alarm rate on exponential runs.
+LEAST_SPEEDUP = 1.02
+LEAST_RUNS = 10
+
+
+def advise(
+    source: Source,
+    finished: ArrayLike | None = None,
+    *,
+    cap: float | None = None,
+    deadline: float | None = None,
+) -> Advice:
+    """Say whether to restart, when, and how much that should gain on future runs.
+
+    A cutoff is recommended only if the runs finish early more often than chance explains
+    (`memoryless_p_value`), and the chosen cutoff (`cautious_cutoff`) also gains on held-out
+    runs (`cross_validate_cutoff`). The result depends on neither the unit nor the order of the
+    runs. They must be independent runs of one problem, and a restart is taken to cost nothing.
+
+    Parameters
+    ----------
+    source
+        Run times as numbers or `RunTimes`, or a frozen ``scipy.stats`` distribution.
+    finished
+        With numbers: whether each run finished. By default all did.
+    cap
+        In place of ``finished``: the time at which runs were stopped.
+    deadline
+        The total time by which a job should be done. By default twice the expected time when
+        following the advice.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> advise(rng.exponential(100, size=1000)).recommended_cutoff is None
+    True
+    >>> stuck = rng.random(1000) < 0.2
+    >>> advice = advise(np.where(stuck, 5000, rng.integers(80, 121, size=1000)), cap=5000)
+    >>> advice.recommended_cutoff, round(advice.validated_speedup)
+    (120.0, 9)
+    """
+    if deadline is not None:
+        check_positive("the deadline", deadline)
+    known = isinstance(source, Distribution) or hasattr(source, "ppf")
+    if known or isinstance(source, RunTimes):
+        if finished is not None or cap is not None:
+            raise InputError("finished and cap go with plain numbers only")
+        if known:
+            return _advise_on_distribution(distribution(source), deadline)
+        return _advise_on_sample(_in_order(source), deadline)
+    return _advise_on_sample(_in_order(RunTimes(source, finished, cap=cap)), deadline)
+
+
+def _in_order(sample: RunTimes) -> RunTimes:
+    """Sort the runs, so that the folds do not depend on the order of a file's rows."""
+    done, stopped = np.sort(sample.times[sample.finished]), np.sort(sample.times[~sample.finished])
+    return RunTimes(np.concatenate([done, stopped]), np.arange(len(sample)) < len(done))
+
+
+def _advise_on_sample(sample: RunTimes, deadline: float | None) -> Advice:
+    reason, candidate, p_value = decide(sample)
+    return _assemble(sample.distribution, reason, candidate, deadline, sample, p_value)
+
+
+def decide(sample: RunTimes) -> tuple[Reason, Validation | None, float | None]:
+    """Return the verdict, the cutoff that was considered and the test's p-value."""
+    if not sample.finished.any():
+        return "none finished", None, None
+    if len(sample) < LEAST_RUNS:
+        return "too few runs", None, None
+    if not sample.times.any():
+        return "no gain", None, None
+    p_value, candidate = memoryless_p_value(sample), cross_validate_cutoff(sample)
+    in_sample = sample.mean / fixed_cutoff_time(sample, candidate.cutoff)
+    if p_value <= LEVEL and min(in_sample, candidate.speedup.estimate) >= LEAST_SPEEDUP:
+        return "gain", candidate, p_value
+    # A cutoff that no run outlasts is no restart at all.
+    considered = candidate if candidate.cutoff < sample.times.max() else None
+    return "no evidence" if p_value > LEVEL else "no gain", considered, p_value
+
+
+def _advise_on_distribution(law: Distribution, deadline: float | None) -> Advice:
+    """With the distribution known there is no chance to allow for, and the intervals are points."""
+    best = optimal_cutoff(law)
+    if best.speedup < LEAST_SPEEDUP:
+        return _assemble(law, "no gain", None, deadline)
+    cutoff = _practical_cutoff(law, best)
+    time = float(fixed_cutoff_time(law, cutoff))
+    exact = Validation(cutoff, Interval(*[time] * 3), Interval(*[law.mean / time] * 3))
+    return _assemble(law, "gain", exact, deadline)
+
+
+def _practical_cutoff(law: Distribution, best: OptimalCutoff) -> float:
+    """Where ever shorter cutoffs keep gaining, give up 1% to avoid a million attempts."""
+    if best.success > 1e-6:
+        return best.cutoff
+    cutoffs = law.candidate_cutoffs()
+    near = cutoffs[fixed_cutoff_time(law, cutoffs) <= 1.01 * best.time]
+    return float(near.max(initial=best.cutoff))
+
+
+def _assemble(
+    law: Distribution,
+    reason: Reason,
+    candidate: Validation | None,
+    deadline: float | None,
+    sample: RunTimes | None = None,
+    p_value: float | None = None,
+) -> Advice:
+    cutoff, time = (candidate.cutoff, candidate.time.estimate) if candidate else (math.inf,) * 2
+    if deadline is None:
+        deadline = 2 * (time if reason == "gain" else law.mean)
+    return Advice(
+        reason=reason,
+        runs=len(sample) if sample else None,
+        censored=sample.censored if sample else None,
+        plugin=optimal_cutoff(law),
+        candidate=candidate,
+        p_value=p_value,
+        deadline=float(deadline),
+        schedules=rank_schedules(law, cutoff, time, deadline),
+        tail=diagnose_tail(sample) if sample else None,
+        notes=_notes(law, sample, cutoff if reason == "gain" else math.inf),
+    )
+
+
+def _notes(law: Distribution, sample: RunTimes | None, cutoff: float) -> tuple[str, ...]:
+    notes = []
+    if law.mean == math.inf:
+        notes.append("Without restarts the expected time is infinite.")
+    if math.isfinite(cutoff) and law.cdf(cutoff) < 0.05:
+        notes.append(
+            f"This cutoff takes about {1 / law.cdf(cutoff):,.0f} attempts for each success. If a "
+            "restart has a cost of its own, add it to every time and ask again."
+        )
+    if sample is None:
+        return tuple(notes)
+    if zeros := int(np.sum(sample.times == 0)):
+        notes.append(
+            f"{zeros:,} of the times are 0, and were taken for times rounded down. "
+            "A finer clock would give sharper advice."
+        )
+    longest = sample.times.max()
+    at_top = int(np.sum(sample.times >= 0.999 * longest))
+    just_below = int(np.sum(sample.times >= 0.8 * longest)) - at_top
+    if not sample.censored and max(3, just_below) <= at_top < len(sample):
+        notes.append(
+            f"{at_top:,} runs end together at about {longest:g}, and were counted as finished. If "
+            "they were stopped there, give that time as the cap."
+        )
+    return tuple(notes)

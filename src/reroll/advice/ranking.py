@@ -1,0 +1,81 @@
+"""The usual schedules side by side: on average, in the upper quantiles and against a deadline."""
+
+import math
+from dataclasses import dataclass
+
+from reroll.restarts import (
+    Distribution,
+    Fixed,
+    Luby,
+    Never,
+    Schedule,
+    Walsh,
+    expected_time,
+    total_time,
+)
+
+LEVELS = (0.5, 0.9, 0.99)
+NO_RESTARTS, FIXED = "no restarts", "fixed cutoff"
+
+
+@dataclass(frozen=True)
+class Option:
+    """What to expect from one schedule.
+
+    Attributes
+    ----------
+    name, schedule
+        The schedule, ready for `reroll.restarts.restart`. It restarts at the sample's cap at
+        the latest, since nothing is known beyond it.
+    first_cutoff
+        Its first cutoff, which is the unit of a growing schedule.
+    time
+        The expected total time. For the fixed cutoff of a sample it is cross-validated.
+    time_is_bound
+        Whether ``time`` is only a lower bound, as without restarts if runs outlasted the cap.
+    quantiles
+        The total time within which 50%, 90% and 99% of jobs finish; infinite past the cap.
+    deadline_chance
+        The chance of finishing by the deadline, counting no run that outlasted the cap.
+    """
+
+    name: str
+    schedule: Schedule
+    first_cutoff: float
+    time: float
+    time_is_bound: bool
+    quantiles: dict[float, float]
+    deadline_chance: float
+
+
+def rank_schedules(
+    law: Distribution, cutoff: float, cutoff_time: float, deadline: float
+) -> tuple[Option, ...]:
+    """Return the options, fastest on average first. An infinite ``cutoff`` is left out."""
+
+    def option(name: str, schedule: Schedule, time: float | None = None) -> Option:
+        total = total_time(law, schedule, past_cap="stuck")
+        return Option(
+            name,
+            schedule,
+            schedule.first(1)[0],
+            expected_time(law, schedule) if time is None else time,
+            name == NO_RESTARTS and law.unfinished > 0,
+            {level: float(total.quantile(level)) for level in LEVELS},
+            float(total.cdf(deadline)),
+        )
+
+    options = [option(NO_RESTARTS, Never(), law.mean)]
+    if math.isfinite(cutoff):
+        options.append(option(FIXED, Fixed(cutoff), cutoff_time))
+    if len(law.candidate_cutoffs()):
+        # The unit comes from the runs, so that seconds and milliseconds get the same advice. It
+        # is not tuned: it is the lower quartile of the finished runs that took any time.
+        instant = float(law.cdf(0))
+        unit = float(law.quantile(instant + (1 - law.unfinished - instant) / 4))
+        growing = {"Luby": Luby(unit), "Walsh ×2": Walsh(2, unit), "Walsh ×8": Walsh(8, unit)}
+        options += [option(name, schedule.capped(law.cap)) for name, schedule in growing.items()]
+        if law.unfinished:
+            options.append(option("restart at the cap", Fixed(law.cap)))
+    # Rounding keeps options that are equal in theory in the same order in every unit.
+    return tuple(sorted(options, key=lambda option: float(f"{option.time:.8e}")))
