@@ -28,7 +28,10 @@ sphinx:
     extensions:
       - jupyter_book
       - myst_nb
+      - reroll.publish.extension
       - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - sphinx_book_theme
       - sphinx_comments
       - sphinx_copybutton
@@ -47,3 +50,35 @@ sphinx:
     nb_merge_streams: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    html_context:
+      default_mode: auto
+
+    # The API reference.
+    default_role: py:obj
+    add_module_names: false
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    autodoc_inherit_docstrings: false
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    toc_object_entries_show_parents: hide
+    nitpick_ignore_regex: [["py:.*", ".*"]]  # Other libraries' names cannot be looked up offline.
+
+    # The PDF.
+    latex_domain_indices: false
+    latex_table_style: [booktabs]
+    latex_elements:
+      papersize: a4paper
+      pointsize: 11pt
+      extraclassoptions: openany,oneside
+      figure_align: H
+      fncychap: ""
+      printindex: ""
+      releasename: " "
+      sphinxsetup: >-
+        hmargin=2.7cm, vmargin=2.6cm, TitleColor={HTML}{1B3A57}, InnerLinkColor={HTML}{0072B2},
+        OuterLinkColor={HTML}{0072B2}, VerbatimColor={HTML}{F6F7F9}, verbatimwithframe=false
+      preamble: |
+        \setcounter{tocdepth}{0}
+        \fvset{fontsize=\footnotesize}
+        \newenvironment{solution}{\par\medskip\noindent\textsf{\bfseries Solution}\par\nopagebreak}{\par\medskip}

@@ -39,6 +39,8 @@ def render_html(edition: Edition, root: Path, folder: Path) -> Path:
     (pages / PLOTLY_SCRIPT).write_bytes(
         (files("plotly") / "package_data/plotly.min.js").read_bytes()
     )
+    for page in pages.glob("*.html"):  # Browsers log an error for these on a page opened as a file.
+        page.write_bytes(re.sub(rb'<link rel="preload" as="font"[^>]*>', b"", page.read_bytes()))
     for chapter in edition.chapters:  # The download button gives the notebook, not its page.
         notebook = chapter.with_values(chapter.defaults | edition.values)
         nbformat.write(for_jupyter(notebook, root), pages / "_sources" / f"{chapter.name}.ipynb")
@@ -77,6 +79,10 @@ def _stage(edition: Edition, root: Path, folder: Path, *, paper: bool) -> None:
     if paper:
         for part in contents["parts"]:
             part["chapters"] = [c for c in part["chapters"] if c["file"] not in WEB_ONLY]
+        # LaTeX makes a title page of the root, so the front page becomes a chapter after it.
+        (folder / "cover.md").write_text(f"# {config['title']}\n", encoding="utf-8")
+        contents["parts"].insert(0, {"chapters": [{"file": contents["root"]}]})
+        contents["root"] = "cover"
     for name, data in ("_config.yml", config), ("_toc.yml", contents):
         (folder / name).write_text(yaml.safe_dump(data), encoding="utf-8")
 

@@ -8,7 +8,7 @@ from reroll.chapters.page import ALT_KEY, markdown_table, plain
 from reroll.parameters import GROUPS, resolve
 from reroll.publish.edition import Edition
 from reroll.publish.pages import figure
-from reroll.publish.sources import tags
+from reroll.publish.sources import PACKAGE, tags
 
 SHOWN_VERSIONS = (
     "python", "reroll", "numpy", "scipy", "numba", "scikit-learn", "pandas", "matplotlib",
@@ -27,6 +27,7 @@ def write_summaries(edition: Edition, folder: Path) -> None:
         "seeds": _seeds(edition),
         "versions": _versions(edition),
         "checksums": _checksums(edition),
+        "api": _api(),
     }
     (folder / "computed").mkdir()
     for name, text in passages.items():
@@ -110,6 +111,15 @@ def _versions(edition: Edition) -> str:
 
 def _checksums(edition: Edition) -> str:
     return "\n\n".join(f"{plain(name)}\n: `{sha}`" for name, sha in edition.checksums.items())
+
+
+def _api() -> str:
+    """Document each package that has a public interface, which its stub file lists."""
+    packages = sorted(stub.parent.name for stub in PACKAGE.glob("*/__init__.pyi"))
+    return "\n\n".join(
+        f"## `reroll.{name}`\n\n```{{eval-rst}}\n.. automodule:: reroll.{name}\n   :members:\n```"
+        for name in packages
+    )
 
 
 def _value(value: Any) -> str:
