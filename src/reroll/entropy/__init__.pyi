@@ -1,0 +1,16 @@
+from .box import Box as Box
+from .classifier import EntropyClassifier as EntropyClassifier
+from .density import Density as Density
+from .dynamic import DynamicRegression as DynamicRegression
+from .dynamic import forecast as forecast
+from .errors import ConvergenceError as ConvergenceError
+from .errors import InfeasibleError as InfeasibleError
+from .feasibility import smallest_noise as smallest_noise
+from .fit import Fit as Fit
+from .fit import HardFit as HardFit
+from .hard import fit_hard as fit_hard
+from .models import Linear as Linear
+from .models import Model as Model
+from .models import Sigmoid as Sigmoid
+from .regressor import EntropyRegressor as EntropyRegressor
+from .soft import fit_soft as fit_soft

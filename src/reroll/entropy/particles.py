@@ -1,0 +1,159 @@
+"""Sequential Monte Carlo: a cloud of points that follows a changing density.
+
+When the density changes a little, the cloud is reweighted, resampled, and then moved by
+Hamiltonian dynamics so that copies of one point part company.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reroll.entropy.arrays import Array, effective_size, normalise
+from reroll.entropy.mixture import Mixture
+from reroll.entropy.problem import Energy, Problem
+
+KEPT = 0.7  # Share of the effective sample size that survives each reweighting.
+ACCEPTANCE = 0.75  # Share of Hamiltonian moves that the step size is tuned to accept.
+LENGTH = 1.5  # Length of a move, in widths of the density.
+MOST_LEAPS = 20
+JUMPS = 4  # Jumps between peaks after each move, once the peaks are known.
+
+
+class Particles:
+    """Equally weighted points in the parameter box.
+
+    A point is kept as u, with a = low + (high − low) Φ(u) for the normal distribution function Φ.
+    The uniform density is then a standard normal one, the walls of the box are at infinity, and
+    peaks that press against a wall become roughly Gaussian.
+
+    The cloud starts uniform, or at the points ``start``. It can be divided into ``groups`` that
+    never copy each other's points, so that their disagreement measures the sampling error.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        n: int,
+        rng: np.random.Generator,
+        *,
+        groups: int = 1,
+        start: Array | None = None,
+    ) -> None:
+        self.problem, self.rng, self.groups = problem, rng, groups
+        box, self.dtype = problem.box, problem.model.dtype
+        self.low: Array = box.low.astype(self.dtype)
+        self.high: Array = box.high.astype(self.dtype)
+        shares = rng.random((n, *box.shape))
+        if start is not None:
+            np.divide(start - box.low, 2 * box.half, out=shares, where=box.half > 0)
+        self.u = ndtri(shares.clip(1e-12, 1 - 1e-12)).astype(self.dtype)
+        self.step_size = box.low.size**-0.25
+        self.peaks: Mixture | None = None
+
+    def __len__(self) -> int:
+        return len(self.u)
+
+    @property
+    def points(self) -> Array:
+        """The parameter vectors, shape (n, d)."""
+        return self._place(self.u)
+
+    def resample(self, weights: Array) -> None:
+        """Copy each point in proportion to its weight within its group."""
+        members = np.arange(len(self)).reshape(self.groups, -1)
+        picks = [rows[systematic(weights[rows], len(rows), self.rng)] for rows in members]
+        self.u = self.u[np.concatenate(picks)]
+
+    def temper(self, energy: Energy, moves: int = 1) -> float:
+        """Carry a uniform cloud to the density exp(−E) / Z, through its powers. Return ln Z."""
+        power, log_normaliser = 0.0, self.problem.box.log_volume
+        while power < 1:
+            energies, rise = energy(self.points), 1 - power
+            while effective_size(normalise(-rise * energies)[0]) < KEPT * len(self):
+                rise *= 0.8
+            weights, log_total = normalise(-rise * energies)
+            power += rise
+            log_normaliser += log_total - math.log(len(self))
+            self.resample(weights)
+            for _ in range(moves):
+                self.move(energy, power)
+        return log_normaliser
+
+    def move(self, energy: Energy, power: float = 1.0) -> None:
+        """Move every point in a way that leaves the density exp(−power · E) as it is."""
+        self._glide(energy, power)
+        if self.peaks:
+            self._jump(self.peaks, energy, power)
+
+    def learn_peaks(self, energy: Energy) -> None:
+        """Map the density's peaks, so that later moves can jump between them."""
+        visited = []
+        for _ in range(4):
+            self.move(energy)
+            visited.append(self.u.copy())
+        u = np.concatenate(visited)
+        # Peaks that are hard to tell apart by their parameters differ plainly in their outputs.
+        telling = np.argsort(self.problem.outputs(self.points).var(axis=0))[-50:]
+        outputs = [self.problem.outputs(self._place(each))[:, telling] for each in visited]
+        self.peaks = Mixture(u, np.concatenate(outputs), self.rng)
+
+    def _glide(self, energy: Energy, power: float) -> None:
+        """Make one move of Hamiltonian Monte Carlo, by leapfrog steps."""
+        u, momentum = self.u.copy(), self.rng.standard_normal(self.u.shape, self.dtype)
+        gradient = self._gradient(u, energy, power)
+        shape = _inverse_curvature(gradient)
+        before = self._potential(u, energy, power) + (momentum**2).sum(axis=1) / 2
+        # A step size for each point lets the cloud explore narrow and wide peaks at once.
+        size = (self.step_size * self.rng.uniform(0.4, 1.6, (len(u), 1))).astype(self.dtype)
+        for _ in range(min(math.ceil(LENGTH / self.step_size), MOST_LEAPS)):
+            momentum -= size / 2 * (gradient @ shape)
+            u += size * (momentum @ shape.T)
+            gradient = self._gradient(u, energy, power)
+            momentum -= size / 2 * (gradient @ shape)
+        after = self._potential(u, energy, power) + (momentum**2).sum(axis=1) / 2
+        accepted = self._accept(u, after - before)
+        self.step_size = min(self.step_size * math.exp(accepted.mean() - ACCEPTANCE), 1.0)
+
+    def _jump(self, peaks: Mixture, energy: Energy, power: float) -> None:
+        """Offer each point fresh draws from the map. Metropolis's rule corrects its errors."""
+        cost = self._potential(self.u, energy, power) + peaks.logpdf(self.u)
+        start = cost
+        for _ in range(JUMPS):
+            u = peaks.sample(len(self), self.rng)
+            new_cost = self._potential(u, energy, power) + peaks.logpdf(u)
+            cost = np.where(self._accept(u, new_cost - cost), new_cost, cost)
+        if (cost != start).mean() < 0.02:  # In very many dimensions no map is good enough.
+            self.peaks = None
+
+    def _accept(self, proposed: Array, rise: Array) -> Array:
+        accepted = self.rng.exponential(size=len(self)) > rise
+        self.u[accepted] = proposed[accepted]
+        return accepted
+
+    def _place(self, u: Array) -> Array:
+        return np.minimum(self.low + (self.high - self.low) * ndtr(u), self.high)
+
+    def _potential(self, u: Array, energy: Energy, power: float) -> Array:
+        return power * energy(self._place(u)) + (u**2).sum(axis=1) / 2
+
+    def _gradient(self, u: Array, energy: Energy, power: float) -> Array:
+        stretch = (self.high - self.low) * (power / math.sqrt(2 * math.pi))
+        return energy.gradient(self._place(u)) * stretch * np.exp(-(u**2) / 2) + u
+
+
+def _inverse_curvature(gradients: Array) -> Array:
+    """Return S such that S Sᵀ inverts the mean Hessian, which equals the gradients' covariance.
+
+    Unlike the cloud's own covariance, this sees the width of a peak and not the gaps between
+    peaks. Few points in many dimensions are helped out by the uniform's Hessian, the identity.
+    """
+    (n, d), precise = gradients.shape, gradients.astype(float)
+    curvatures, axes = np.linalg.eigh((precise.T @ precise + 2 * d * np.eye(d)) / (n + 2 * d))
+    return (axes / np.sqrt(curvatures.clip(min=d / (n + 2 * d)))).astype(gradients.dtype)
+
+
+def systematic(weights: Array, n: int, rng: np.random.Generator) -> Array:
+    """Pick ``n`` positions, each as nearly in proportion to its weight as whole numbers allow."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals, (rng.random() + np.arange(n)) / n * totals[-1])
