@@ -28,6 +28,7 @@ parts:
   - caption: Reference
     chapters:
       - file: scorecard
+      - file: instructors
       - file: glossary
       - file: parameters
       - file: provenance

@@ -29,7 +29,9 @@ def contents(folder):
 def test_a_book_shows_its_results_and_keeps_the_users_text_as_text(tiny, tmp_path):
     out, data = tmp_path / "mi libro ñ", tmp_path / "my_$data_{1}.csv"
     header = 'x,"' + AWKWARD.replace('"', '""') + '"\n'
-    data.write_text(header + "".join(f"{i % 7},{'ab'[i % 2]}\n" for i in range(20)), encoding="utf-8")
+    data.write_text(
+        header + "".join(f"{i % 7},{'ab'[i % 2]}\n" for i in range(20)), encoding="utf-8"
+    )
     values = {"runs": "7", "data": str(data), "label": AWKWARD}
     build_book(out, values, quick=True, pdf=HAS_LATEX, root=tiny.root)
 

@@ -8,8 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import joblib
+
+from reroll.data.datasets import BUNDLED, load_dataset
 from reroll.errors import InputError
-from reroll.networks import Workers
+from reroll.networks import Recipe, Workers
 from reroll.parameters import PARAMETERS, resolve
 from reroll.publish.destination import check_destination, install
 from reroll.publish.edition import Edition
@@ -17,7 +20,7 @@ from reroll.publish.fingerprints import checksum, library_versions
 from reroll.publish.kernels import Kernels
 from reroll.publish.outputs import Outputs
 from reroll.publish.render import check_latex, render_html, render_pdf
-from reroll.publish.sources import PACKAGE, ROOT, choose, read_chapters
+from reroll.publish.sources import ROOT, choose, read_chapters
 
 INDEX, RESULTS, PDF = "html/index.html", "results.json", "reroll.pdf"
 log = logging.getLogger("reroll")
@@ -61,8 +64,7 @@ def build_book(
         kernels = Kernels(scratch / "work", workers.jobs, workers.scheduler)
         executed |= outputs.run(to_run, kernels, at_once=_cores(workers.jobs))
 
-        bundled = sorted((PACKAGE / "data" / "bundled").glob("*"))
-        checksums = {path.name: checksum(path) for path in bundled if path.suffix != ".md"}
+        checksums = {p.name: checksum(p) for p in sorted(BUNDLED.iterdir()) if p.suffix != ".md"}
         checksums |= {f"{shown[name]} ({name})": files[name] for name in files}
         edition = Edition(chapters, executed, quick, shown, versions, checksums)
         install(_render(edition, root, scratch, pdf), out)
@@ -89,9 +91,6 @@ def _copy_files(values: Mapping[str, Any], folder: Path) -> dict[str, Path]:
 
 def _check_training(values: Mapping[str, Any], workers: Workers, *, trains: bool) -> None:
     """Refuse data or a recipe that cannot be trained, and warn of a build that takes days."""
-    from reroll.data import load_dataset
-    from reroll.networks import Recipe
-
     data = values["data"] and Path(values["data"]).expanduser()
     recipe, dataset = Recipe.from_mapping(values), load_dataset(data, values["label"])
     if trains:
@@ -103,8 +102,6 @@ def _check_training(values: Mapping[str, Any], workers: Workers, *, trains: bool
 
 
 def _cores(jobs: int) -> int:
-    import joblib
-
     return min(joblib.effective_n_jobs(jobs), joblib.cpu_count())
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reroll.chapters.page import ALT_KEY, markdown_table, plain
+from reroll.data.datasets import BUNDLED
 from reroll.parameters import GROUPS, resolve
 from reroll.publish.edition import Edition
 from reroll.publish.pages import figure
@@ -27,6 +28,7 @@ def write_summaries(edition: Edition, folder: Path) -> None:
         "seeds": _seeds(edition),
         "versions": _versions(edition),
         "checksums": _checksums(edition),
+        "credits": _credits(),
         "api": _api(),
     }
     (folder / "computed").mkdir()
@@ -41,12 +43,9 @@ def _edition(edition: Edition) -> str:
     if edition.quick:
         notes.append("This is a quick build. Its samples are small, so its numbers are rough.")
     if changed:
-        notes.append(f"It was built with {', '.join(changed)}." if notes else
-                     f"This book was built with {', '.join(changed)}.")  # fmt: skip
+        notes.append(f"These parameters differ from their defaults: {'; '.join(changed)}.")
     if edition.skipped:
-        notes.append(
-            f"{len(edition.skipped)} of the {len(edition.chapters)} chapters were not run."
-        )
+        notes.append(f"Chapters not run: {len(edition.skipped)} of {len(edition.chapters)}.")
     return f"````{{note}}\n{' '.join(notes)}\n````" if notes else ""
 
 
@@ -83,17 +82,13 @@ def _scorecard(edition: Edition) -> str:
 def _parameters(edition: Edition) -> str:
     blocks = []
     for group, parameters in GROUPS.items():
-        rows = [
-            [
-                f"`{p.name}`",
-                f"{plain(p.help)} {plain(p.allowed[0].upper() + p.allowed[1:])}.",
-                _value(p.default),
-                "" if p.quick is None else _value(p.quick),
-                _value(edition.values[p.name]),
-            ]
-            for p in parameters
-        ]
-        header = ["Name", "Meaning", "Default", "Quick", "This book"]
+        rows = []
+        for p in parameters:
+            quick = "" if p.quick is None else f" (*quick:* {_value(p.quick)})"
+            meaning = f"{plain(p.help)} {plain(p.allowed[0].upper() + p.allowed[1:])}."
+            value = _value(edition.values[p.name])
+            rows.append([f"`{p.name}`", meaning, _value(p.default) + quick, value])
+        header = ["Name", "Meaning", "Default", "This book"]
         blocks += [f"## {group}", markdown_table(header, rows)] if rows else []
     return "\n\n".join(blocks)
 
@@ -113,6 +108,11 @@ def _checksums(edition: Edition) -> str:
     return "\n\n".join(f"{plain(name)}\n: `{sha}`" for name, sha in edition.checksums.items())
 
 
+def _credits() -> str:
+    """Each bundled data set has a note beside it that says where it comes from."""
+    return "\n\n".join("##" + note.read_text("utf-8") for note in sorted(BUNDLED.glob("*.md")))
+
+
 def _api() -> str:
     """Document each package that has a public interface, which its stub file lists."""
     packages = sorted(stub.parent.name for stub in PACKAGE.glob("*/__init__.pyi"))
@@ -125,4 +125,6 @@ def _api() -> str:
 def _value(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_value, value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
     return "none" if value is None else plain(value)
