@@ -31,6 +31,7 @@ sphinx:
       - reroll.publish.extension
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
+      - sphinx.ext.autosummary
       - sphinx.ext.napoleon
       - sphinx_book_theme
       - sphinx_comments
@@ -56,11 +57,15 @@ sphinx:
     # The API reference.
     default_role: py:obj
     add_module_names: false
+    autodoc_default_options: {members: true}
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     autodoc_inherit_docstrings: false
     autodoc_typehints: none
-    napoleon_use_ivar: true
+    autosummary_generate: false
+    napoleon_attr_annotations: false
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
     toc_object_entries_show_parents: hide
     nitpick_ignore_regex: [["py:.*", ".*"]]  # Other libraries' names cannot be looked up offline.
 
@@ -74,11 +79,9 @@ sphinx:
       figure_align: H
       fncychap: ""
       printindex: ""
-      releasename: " "
+      maketitle: \coverpage
       sphinxsetup: >-
         hmargin=2.7cm, vmargin=2.6cm, TitleColor={HTML}{1B3A57}, InnerLinkColor={HTML}{0072B2},
         OuterLinkColor={HTML}{0072B2}, VerbatimColor={HTML}{F6F7F9}, verbatimwithframe=false
-      preamble: |
-        \setcounter{tocdepth}{0}
-        \fvset{fontsize=\footnotesize}
-        \newenvironment{solution}{\par\medskip\noindent\textsf{\bfseries Solution}\par\nopagebreak}{\par\medskip}
+      preamble: \usepackage{preamble}
+    latex_additional_files: [preamble.sty]

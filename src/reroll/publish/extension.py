@@ -1,15 +1,21 @@
-"""A Sphinx extension for what Jupyter Book's printed edition lacks: parts, and tables that fit."""
+"""A Sphinx extension for what Jupyter Book lacks: parts and fitted tables in print."""
+
+import inspect
+from typing import Any
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.texescape import escape
 
-WIDEST = 45  # Characters in a column. Longer cells wrap.
+LINE, WIDEST_COLUMN = 85, 55  # In characters. A longer cell wraps.
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", _open_part)
     app.connect("doctree-read", _fit_tables)
+    app.setup_extension("sphinx.ext.autodoc")
+    app.connect("autodoc-process-docstring", _tidy_docstring, priority=900)
     return {"parallel_read_safe": True}
 
 
@@ -17,7 +23,7 @@ def _open_part(app: Sphinx, page: nodes.document) -> None:
     """Start a part where the table of contents does. Only numbered parts number their chapters."""
     for part in app.config.external_site_map.root.subtrees:
         if app.builder.format == "latex" and part.items[0] == app.env.docname:
-            latex = rf"\setcounter{{secnumdepth}}{{{1 if part.numbered else -2}}}"
+            latex = rf"\setcounter{{secnumdepth}}{{{0 if part.numbered else -2}}}"
             if part.caption:
                 latex += rf"\part{{{escape(part.caption.rpartition(': ')[2])}}}"
             page.insert(0, nodes.raw("", latex, format="latex"))
@@ -25,13 +31,26 @@ def _open_part(app: Sphinx, page: nodes.document) -> None:
 
 def _fit_tables(app: Sphinx, page: nodes.document) -> None:
     """Share the width of the paper among a table's columns, by how much each has to hold."""
-    for table in page.findall(nodes.table) if app.builder.format == "latex" else ():
+    for table in list(page.findall(nodes.table)) if app.builder.format == "latex" else ():
         columns = zip(*(row.children for row in table.findall(nodes.row)), strict=True)
-        for spec, (head, *cells) in zip(table.findall(nodes.colspec), columns, strict=True):
-            texts = [cell.astext() for cell in cells] + head.astext().split()
-            longest_word = max((len(word) for text in texts for word in text.split()), default=1)
-            spec["colwidth"] = 3 + max(
-                longest_word * 1.4, min(WIDEST, max(map(len, texts), default=1))
-            )
-            spec["colwidth"] = round(spec["colwidth"])
+        needs = [_width([cell.astext() for cell in column]) for column in columns]
+        least, most = (sum(widths) for widths in zip(*needs, strict=True))
+        share = min(1, max(0, LINE - least) / max(1, most - least))
+        widths = [round(low + share * (high - low)) for low, high in needs]
+        total = max(LINE, sum(widths))
+        spec = "".join(rf">{{\raggedright\arraybackslash}}\X{{{w}}}{{{total}}}" for w in widths)
+        table.parent.insert(table.parent.index(table), addnodes.tabular_col_spec(spec=spec))
         table["classes"] = ["colwidths-given"]
+
+
+def _width(texts: list[str]) -> tuple[float, float]:
+    """The width at which a column's words fit, and that at which its cells need not wrap."""
+    words = (word for text in texts for word in text.split())
+    least = 3 + 1.15 * min(16, max(map(len, words), default=1))
+    return least, max(least, 3 + min(WIDEST_COLUMN, max(map(len, texts))))
+
+
+def _tidy_docstring(_: Any, kind: str, name: str, thing: Any, options: Any, lines: list) -> None:
+    if kind == "property":  # Napoleon takes whatever precedes a colon for the property's type.
+        lines[:] = [*(inspect.getdoc(thing) or "").splitlines(), ""]
+    lines[:] = [line.replace(" -- ", " – ") for line in lines]

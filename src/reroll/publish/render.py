@@ -1,5 +1,6 @@
 """Turn an edition into web pages with Jupyter Book, and into a PDF with XeLaTeX."""
 
+import logging
 import os
 import re
 import shutil
@@ -51,6 +52,9 @@ def render_pdf(edition: Edition, root: Path, folder: Path) -> Path:
     """Build the printed edition in the scratch ``folder``, and return its file."""
     _stage(edition, root, folder, paper=True)
     latex = _jupyter_book(folder, "latex")
+    for font in (files("matplotlib") / "mpl-data/fonts/ttf").iterdir():
+        if font.name.startswith("DejaVuSansMono"):
+            (latex / font.name).write_bytes(font.read_bytes())
     command = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
     done = _run([*command, "reroll.tex"], latex)
     if done.returncode:
@@ -58,6 +62,11 @@ def render_pdf(edition: Edition, root: Path, folder: Path) -> Path:
         cause = error[0] if error else done.stdout[-2000:]
         advice = f"\n{_latex_advice()}" if re.search("not (be )?found", cause) else ""
         raise InputError(f"XeLaTeX could not set the PDF:\n{cause}{advice}")
+    transcript = (latex / "reroll.log").read_text("utf-8", errors="replace")
+    if lost := sorted(set(re.findall(r"Missing character: There is no (\S+)", transcript))):
+        logging.getLogger("reroll").warning(
+            f"The PDF's fonts lack, and leave out: {' '.join(lost)}"
+        )
     return latex / "reroll.pdf"
 
 

@@ -1,5 +1,6 @@
 """The computed passages that the prose pages in ``book/`` include."""
 
+import importlib
 import itertools
 from pathlib import Path
 from typing import Any
@@ -105,7 +106,7 @@ def _versions(edition: Edition) -> str:
 
 
 def _checksums(edition: Edition) -> str:
-    return "\n\n".join(f"{plain(name)}\n: `{sha}`" for name, sha in edition.checksums.items())
+    return "\n\n".join(f"{plain(n)}\n```text\n{sha}\n```" for n, sha in edition.checksums.items())
 
 
 def _credits() -> str:
@@ -115,11 +116,17 @@ def _credits() -> str:
 
 def _api() -> str:
     """Document each package that has a public interface, which its stub file lists."""
-    packages = sorted(stub.parent.name for stub in PACKAGE.glob("*/__init__.pyi"))
-    return "\n\n".join(
-        f"## `reroll.{name}`\n\n```{{eval-rst}}\n.. automodule:: reroll.{name}\n   :members:\n```"
-        for name in packages
-    )
+    blocks = []
+    for stub in sorted(PACKAGE.glob("*/__init__.pyi")):
+        package = f"reroll.{stub.parent.name}"
+        names = importlib.import_module(package).__all__
+        lines = [
+            *[f".. automodule:: {package}", "   :no-members:", ""],
+            *[".. autosummary::", "   :nosignatures:", "", *(f"   {name}" for name in names), ""],
+            *(f".. auto{'class' if name[0].isupper() else 'function'}:: {name}" for name in names),
+        ]
+        blocks += [f"## {package}", "\n".join(["```{eval-rst}", *lines, "```"])]
+    return "\n\n".join(blocks)
 
 
 def _value(value: Any) -> str:
