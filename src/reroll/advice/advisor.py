@@ -1,6 +1,7 @@
 """The one call: from run times to advice."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from reroll.advice.result import Advice, Reason
 from reroll.advice.rule import memoryless_p_value
 from reroll.advice.tails import diagnose_tail
 from reroll.advice.validation import Validation, cross_validate_cutoff
+from reroll.advice.wording import cutoff_text, number
 from reroll.errors import InputError
 from reroll.restarts import (
     Distribution,
@@ -145,32 +147,39 @@ def _assemble(
         deadline=float(deadline),
         schedules=rank_schedules(law, cutoff, time, deadline),
         tail=diagnose_tail(sample) if sample else None,
-        notes=_notes(law, sample, cutoff if reason == "gain" else math.inf),
+        notes=(
+            *_cutoff_notes(law, reason, cutoff, time),
+            *(_sample_notes(sample) if sample else ()),
+        ),
     )
 
 
-def _notes(law: Distribution, sample: RunTimes | None, cutoff: float) -> tuple[str, ...]:
-    notes = []
-    if law.mean == math.inf:
-        notes.append("Without restarts the expected time is infinite.")
-    if math.isfinite(cutoff) and law.cdf(cutoff) < 0.05:
-        notes.append(
+def _cutoff_notes(law: Distribution, reason: Reason, cutoff: float, time: float) -> Iterator[str]:
+    if reason == "gain" and law.cdf(cutoff) < 0.05:
+        yield (
             f"This cutoff takes about {1 / law.cdf(cutoff):,.0f} attempts for each success. If a "
             "restart has a cost of its own, add it to every time and ask again."
         )
-    if sample is None:
-        return tuple(notes)
-    if zeros := int(np.sum(sample.times == 0)):
-        notes.append(
+    if reason != "gain" and law.unfinished and law.mean < time < math.inf:
+        yield (
+            f"Restarting after {cutoff_text(cutoff)} would pay if the runs that outlast the cap "
+            f"need more than {number(law.cap + (time - law.mean) / law.unfinished)} on average, "
+            "as they do if some are stuck for good. Runs with a higher cap would tell."
+        )
+
+
+def _sample_notes(sample: RunTimes) -> Iterator[str]:
+    times, longest = sample.times, sample.times.max()
+    if zeros := np.sum(times == 0):
+        yield (
             f"{zeros:,} of the times are 0, and were taken for times rounded down. "
             "A finer clock would give sharper advice."
         )
-    longest = sample.times.max()
-    at_top = int(np.sum(sample.times >= 0.999 * longest))
-    just_below = int(np.sum(sample.times >= 0.8 * longest)) - at_top
-    if not sample.censored and max(3, just_below) <= at_top < len(sample):
-        notes.append(
-            f"{at_top:,} runs end together at about {longest:g}, and were counted as finished. If "
-            "they were stopped there, give that time as the cap."
+    # A pile of runs at the very top, with few just below it, is the mark of a cap.
+    top = times >= 0.999 * longest
+    below = np.sum(~top & (times >= 0.8 * times.max(where=~top, initial=0)))
+    if not sample.censored and 0 < below < top.sum() / 2:
+        yield (
+            f"{top.sum():,} runs end together at about {number(longest)}, and were counted as "
+            "finished. If they were stopped there, give that time as the cap."
         )
-    return tuple(notes)

@@ -13,7 +13,8 @@ from reroll.restarts.runtimes import as_sample
 
 LEAST_FINISHED = 10
 LEAST_TENTH = 5  # Fewer runs than this can give any exponent at all.
-DRIFT = 2.5  # Standard errors by which two tail sizes may disagree.
+DRIFT = 3  # Standard errors by which two tail sizes may disagree.
+SHORTENING = 5
 CLOSE_AIC = 6
 
 
@@ -61,15 +62,17 @@ def diagnose_tail(sample: RunTimes | ArrayLike) -> TailDiagnosis:
     sample = as_sample(sample)
     tenth = hill(sample)
     usable = tenth.tail >= LEAST_TENTH and math.isfinite(tenth.alpha)
-    return TailDiagnosis(automatic_hill(sample), tenth if usable else None, fit_tails(sample))
+    automatic = automatic_hill(sample)
+    fits = fit_tails(sample) if automatic else ()
+    return TailDiagnosis(automatic, tenth if usable else None, fits)
 
 
 def automatic_hill(sample: RunTimes) -> Hill | None:
-    """Return Hill's estimate from half of the longest tail over which it stays level.
+    """Return Hill's estimate from a fifth of the longest tail over which it stays level.
 
     A tail is level if its estimate agrees, within chance, with that of every shorter tail
     (Lepski's principle). Drift shows only once it is as large as the noise, so the tail is
-    then halved, which keeps the bias small beside the interval.
+    then shortened, which keeps the bias small beside the interval.
     """
     finished = len(sample) - sample.censored
     if finished < 2 * LEAST_FINISHED:
@@ -78,7 +81,8 @@ def automatic_hill(sample: RunTimes) -> Hill | None:
     # Tail sizes are counted in finished runs, since only those carry information on α.
     counts = np.unique(np.geomspace(LEAST_FINISHED, plot.finished[-1], 60).round())
     sizes = np.searchsorted(plot.finished, counts)
-    known = np.isfinite(plot.alpha[sizes])
+    # If most runs were stopped, the longest finished ones belong to the body, not the tail.
+    known = np.isfinite(plot.alpha[sizes]) & (sizes <= len(sample) / 2)
     counts, sizes = counts[known], sizes[known]
     if not len(sizes):
         return None
@@ -87,7 +91,7 @@ def automatic_hill(sample: RunTimes) -> Hill | None:
     # Tails of nearly one size differ by a few runs, too few for a normal approximation.
     drifts = (np.abs(logs - logs[:, None]) > DRIFT * noise) & (counts <= counts[:, None] / 2)
     level = counts[np.logical_and.accumulate(~drifts.any(axis=1))][-1]
-    at = sizes[np.searchsorted(counts, level / 2)]
+    at = sizes[np.searchsorted(counts, max(level / SHORTENING, min(level, 2 * LEAST_FINISHED)))]
     if np.count_nonzero(np.diff(plot.threshold[: at + 1])) + 2 < LEAST_DISTINCT:
         return None  # A few tied values say nothing of a tail.
     return Hill(

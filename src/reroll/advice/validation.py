@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +13,9 @@ from reroll.restarts import Interval, RunTimes, fixed_cutoff_time
 from reroll.restarts.checks import Rng
 from reroll.restarts.runtimes import as_sample
 
-Z = NormalDist().inv_cdf(0.975)
+# A 95% interval's 1.96 standard errors, and a tenth more because the cutoff is chosen and not
+# fixed. The tenth was set by simulation: see benchmarks/validate_advice.py.
+Z = 1.1 * 1.96
 LARGE = 200_000  # From here on, half of the runs choose about as well as all of them.
 
 
@@ -92,7 +93,9 @@ def _with_intervals(sample: RunTimes, cutoff: float, time: float) -> Validation:
     time_slopes = np.where(times <= limit, 1 - areas / law.truncated_mean(limit) + odds, 0)
     mean_slopes = 1 - areas / law.mean
     time_error = Z * math.sqrt(variances @ time_slopes**2)
-    speedup_error = Z * math.sqrt(variances @ (mean_slopes - time_slopes) ** 2)
+    # The second-order term matters only where the slopes happen to cancel.
+    speedup_variance = variances @ (mean_slopes - time_slopes) ** 2 + (Z / len(sample)) ** 2
+    speedup_error = Z * math.sqrt(speedup_variance)
     # A skewed sample has usually missed its longest runs, and its own spread cannot show that.
     # The upper limit therefore makes room for more runs like the longest one seen.
     unseen = 1 + Z * (sample.times.max() - limit) / (len(sample) * law.mean) * (not law.unfinished)

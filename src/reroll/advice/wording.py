@@ -53,7 +53,7 @@ def headline(advice: Advice) -> str:
     if advice.reason == "too few runs":
         return "Too few runs to tell whether restarts help."
     if advice.plugin.mean_is_bound:
-        return "Do not restart before the cap. What happens beyond it, these runs cannot tell."
+        return "These runs give no ground to restart, but cannot tell what happens past the cap."
     return "Do not restart."
 
 
@@ -81,7 +81,7 @@ def grounds(advice: Advice) -> str:
             text += f"No cutoff gains more than chance would explain (p = {advice.p_value:.2f}). "
         else:
             text += "No cutoff shows a gain worth having on held-out runs. "
-        if candidate and candidate.speedup.estimate:
+        if candidate and candidate.speedup.estimate and not advice.plugin.mean_is_bound:
             text += (
                 f"The most promising, {cutoff_text(candidate.cutoff)}, gives a held-out speed-up "
                 f"of {_with_interval(candidate.speedup)}. "
@@ -107,6 +107,8 @@ def table_note(advice: Advice) -> str:
     notes = []
     if "Luby" in options:
         notes.append(f"Luby and Walsh start at {cutoff_text(options['Luby'].first_cutoff)}.")
+    if FIXED in options and advice.runs:
+        notes.append("The fixed cutoff's mean is held out; the rest is computed on these runs.")
     if advice.reason == "gain":
         fixed, never = options[FIXED], options[NO_RESTARTS]
         worse = [p for p in LEVELS if fixed.quantiles[p] > 1.05 * never.quantiles[p]]
@@ -125,7 +127,9 @@ def tail_text(advice: Advice) -> str:
     if tail is None:
         return ""
     if tail.automatic is None:
-        return "Tail: there are too few different finished runs to tell its shape."
+        return (
+            "Tail: there are too few different finished runs among the long ones to tell its shape."
+        )
     verdict = {
         "heavy": "heavy as far as these runs reach",
         "light": "not heavy as far as these runs reach",
@@ -143,11 +147,11 @@ def tail_text(advice: Advice) -> str:
 def _fit_text(tail: TailDiagnosis) -> str:
     if not tail.fits:
         return ""
-    best, *rivals = tail.plausible
+    best, *rivals = (name.replace("power law", "power-law") for name in tail.plausible)
     if not rivals:
         return f"Of the four families tried, a {best} tail fits clearly best."
     others = " or ".join(filter(None, [", ".join(rivals[:-1]), rivals[-1]]))
-    return f"A {best} tail fits best, but the runs cannot tell it from a {others} tail."
+    return f"A {best} tail fits best, but the runs cannot tell it from a {others} one."
 
 
 def _hill_text(hill: Hill) -> str:

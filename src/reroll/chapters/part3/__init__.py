@@ -1,0 +1,1 @@
+"""Part III: restarts in practice."""
