@@ -1,0 +1,1 @@
+"""Part I: the experiments, figures and scorecard for the paper on restarts."""
