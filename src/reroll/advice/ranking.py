@@ -15,7 +15,7 @@ from reroll.restarts import (
 )
 
 LEVELS = (0.5, 0.9, 0.99)
-NO_RESTARTS, FIXED = "no restarts", "fixed cutoff"
+NO_RESTARTS, FIXED, AT_CAP = "no restarts", "fixed cutoff", "restart at the cap"
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Option:
         Whether ``time`` is only a lower bound, as without restarts if runs outlasted the cap.
     quantiles
         The total time within which 50%, 90% and 99% of jobs finish; infinite past the cap.
-    deadline_chance
-        The chance of finishing by the deadline, counting no run that outlasted the cap.
+    deadline_chance, chance_is_bound
+        The chance of finishing by the deadline, and whether that is only a lower bound.
     """
 
     name: str
@@ -46,6 +46,7 @@ class Option:
     time_is_bound: bool
     quantiles: dict[float, float]
     deadline_chance: float
+    chance_is_bound: bool
 
 
 def rank_schedules(
@@ -63,6 +64,7 @@ def rank_schedules(
             name == NO_RESTARTS and law.unfinished > 0,
             {level: float(total.quantile(level)) for level in LEVELS},
             float(total.cdf(deadline)),
+            name == NO_RESTARTS and deadline > law.cap,
         )
 
     options = [option(NO_RESTARTS, Never(), law.mean)]
@@ -76,6 +78,6 @@ def rank_schedules(
         growing = {"Luby": Luby(unit), "Walsh ×2": Walsh(2, unit), "Walsh ×8": Walsh(8, unit)}
         options += [option(name, schedule.capped(law.cap)) for name, schedule in growing.items()]
         if law.unfinished:
-            options.append(option("restart at the cap", Fixed(law.cap)))
+            options.append(option(AT_CAP, Fixed(law.cap)))
     # Rounding keeps options that are equal in theory in the same order in every unit.
     return tuple(sorted(options, key=lambda option: float(f"{option.time:.8e}")))

@@ -134,6 +134,7 @@ def _option_data(option: Option) -> dict[str, Any]:
         "time_is_lower_bound": option.time_is_bound,
         "quantiles": {str(level): time for level, time in option.quantiles.items()},
         "deadline_chance": option.deadline_chance,
+        "deadline_chance_is_lower_bound": option.chance_is_bound,
     }
 
 

@@ -64,9 +64,11 @@ def cautious_cutoff(sample: RunTimes | ArrayLike) -> float:
     cutoffs = np.maximum(done[_ranks(len(done), 1000) - 1], tick)
     successes = np.searchsorted(done, cutoffs, side="right")
     times = fixed_cutoff_time(sample, cutoffs) + tick / sample.distribution.cdf(cutoffs)
-    # Wilson and Hilferty's approximation of a lower confidence limit on a count, over the count.
-    markdown = (1 - 1 / (9 * successes) - CAUTION / (3 * np.sqrt(successes))) ** 3
-    return float(cutoffs[np.argmin(times / markdown)])
+    # Wilson and Hilferty's approximation of a lower confidence limit on a count. Half a success
+    # comes off first, since each cutoff was placed just so as to catch its last one.
+    counts = successes - 0.5
+    lower = counts * (1 - 1 / (9 * counts) - CAUTION / (3 * np.sqrt(counts))) ** 3
+    return float(cutoffs[np.argmin(times * successes / lower)])
 
 
 def _tick(sample: RunTimes) -> float:

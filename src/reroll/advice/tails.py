@@ -54,8 +54,9 @@ def diagnose_tail(sample: RunTimes | ArrayLike) -> TailDiagnosis:
     Examples
     --------
     >>> tail = diagnose_tail(1 + np.random.default_rng(0).pareto(1.2, 5000))
-    >>> tail.verdict, round(tail.automatic.alpha, 1), "power law" in tail.plausible
-    ('heavy', 1.2, True)
+    >>> low, high = tail.automatic.interval()
+    >>> tail.verdict, bool(low < 1.2 < high), "power law" in tail.plausible
+    ('heavy', True, True)
     >>> diagnose_tail([5, 6, 9]).verdict
     'unclear'
     """

@@ -112,11 +112,13 @@ def table_note(advice: Advice) -> str:
     if advice.reason == "gain":
         fixed, never = options[FIXED], options[NO_RESTARTS]
         worse = [p for p in LEVELS if fixed.quantiles[p] > 1.05 * never.quantiles[p]]
+        if advice.runs and advice.schedules[0] is not fixed:
+            notes.append("Another schedule's lead over it may well be chance.")
         if worse:
             notes.append(f"Restarts lower the mean here but raise the {worse[-1]:.0%} quantile.")
         if fixed.deadline_chance < never.deadline_chance - 0.01:
             notes.append("For this deadline, not restarting is the safer choice.")
-    elif advice.runs and advice.schedules[0].time < 0.995 * advice.mean:
+    elif advice.runs and advice.schedules[0].time < 0.9999 * advice.mean:
         notes.append("A lead over no restarts in this table may well be chance.")
     return " ".join(notes)
 
@@ -175,9 +177,8 @@ def _exact_grounds(advice: Advice) -> str:
 def _option_row(option: Option, advice: Advice) -> list[str]:
     name = option.name + (f" {cutoff_text(option.first_cutoff)}" if option.name == FIXED else "")
     quantiles = ["past cap" if t == math.inf else number(t) for t in option.quantiles.values()]
-    at_least = "≥ " * option.time_is_bound
-    chance = f"{option.deadline_chance:.1%}"
-    return [name, at_least + number(option.time), *quantiles, at_least + chance]
+    chance = "≥ " * option.chance_is_bound + f"{option.deadline_chance:.1%}"
+    return [name, "≥ " * option.time_is_bound + number(option.time), *quantiles, chance]
 
 
 def _filled(paragraphs: list[str]) -> list[str]:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from reroll.advice import Advice
-from reroll.advice.ranking import FIXED, NO_RESTARTS
+from reroll.advice.ranking import AT_CAP, FIXED, NO_RESTARTS
 from reroll.advice.wording import cutoff_text, number
 from reroll.chapters.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 from reroll.restarts import RunTimes, fixed_cutoff_time, hill_plot, total_time
@@ -57,7 +58,10 @@ def cutoff_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot:
         errors = [[time - low], [high - time]]
         axes.errorbar(candidate.cutoff, time, errors, fmt="o", color=RED, capsize=4, label=label)
     axes.set_ylim(plugin.time / 1.8, min(axes.get_ylim()[1], 20 * advice.mean))
-    axes.set(xlabel=f"cutoff t ({unit})", ylabel=f"expected total time ({unit})")
+    axes.set(xlabel=f"cutoff t ({unit})", ylabel=f"expected time ({unit})")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter(lambda time, _: number(time))
+    axes.yaxis.set_minor_formatter("")
     figure.legend(loc="outside upper center", ncols=2)
     finding = (
         f"Restarting after {cutoff_text(advice.recommended_cutoff)} beats not restarting, also on "
@@ -67,7 +71,7 @@ def cutoff_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot:
     )
     return Plot(
         figure,
-        f"{finding} From {len(sample):,} runs, {sample.censored:,} of them unfinished.",
+        f"{finding} From {len(sample):,} runs, {sample.censored or 'none'} of them unfinished.",
         "A curve of expected total time against the cutoff on logarithmic axes, with a level "
         "line for no restarts.",
     )
@@ -84,9 +88,10 @@ def deadline_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot:
         min(start, advice.deadline) / 1.5, 2 * max(start, advice.deadline, *ends), POINTS
     )
     styles = {NO_RESTARTS: (GREY, "-"), FIXED: (BLUE, "-")}
-    others = sorted({option.name for option in advice.schedules} - styles.keys())
+    options = [option for option in advice.schedules if option.name != AT_CAP]
+    others = sorted({option.name for option in options} - styles.keys())
     styles |= dict(zip(others, LINES, strict=False))
-    for option in advice.schedules:
+    for option in options:
         known = deadlines[deadlines <= law.cap] if option.time_is_bound else deadlines
         missed = total_time(law, option.schedule, past_cap="stuck").sf(known)
         colour, dashes = styles[option.name]
@@ -94,7 +99,7 @@ def deadline_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot:
     axes.axvline(advice.deadline, color=GREY, linewidth=0.8)
     axes.set(xlabel=f"deadline ({unit})", ylabel="chance of missing it", ylim=(0.005, 1.2))
     figure.legend(loc="outside upper center", ncols=3)
-    best = max(advice.schedules, key=lambda option: option.deadline_chance)
+    best = max(options, key=lambda option: option.deadline_chance)
     return Plot(
         figure,
         f"At the deadline of {number(advice.deadline)} (vertical line), the best chance of "
@@ -134,12 +139,12 @@ def tail_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot | None:
     right.set_ylim(0, max(3, 2 * tail.automatic.alpha))
     right.set(xlabel="longest runs used", ylabel="Hill's α, with 95% interval")
     figure.legend(loc="outside upper center", ncols=4, fontsize="small")
-    fitting = len(tail.plausible)
+    rivals = [f"{count} fit about equally well" for count in ("two", "three", "all")]
+    fitting = ["one fits clearly best", *rivals][len(tail.plausible) - 1]
     return Plot(
         figure,
-        f"Left: of four families fitted to the long runs, {fitting} "
-        f"{'fit about equally well' if fitting > 1 else 'fits clearly best'}. Right: Hill's "
-        f"estimate against the size of the tail; the automatic size gives "
+        f"Left: of four families fitted to the long runs, {fitting}. Right: Hill's "
+        "estimate against the size of the tail; the automatic size gives "
         f"{tail.automatic.alpha:.2f}. A power law would show as a level stretch, "
         "and a heavy one below the dashed line.",
         "Two panels: the share of runs still going against time with four fitted curves, and "

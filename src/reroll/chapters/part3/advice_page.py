@@ -23,7 +23,8 @@ body { font: 1rem/1.55 system-ui, sans-serif; max-width: 46rem; margin: 2rem aut
 .wide { overflow-x: auto; }
 figure { margin: 1.5rem 0; }
 img { width: 100%; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+table { border-collapse: collapse; width: 100%; font-size: 0.9rem;
+        font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd; text-align: right;
          white-space: nowrap; }
 th:first-child, td:first-child { text-align: left; }
