@@ -4,10 +4,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from reroll.cli import analyze, build, cache, notebooks, sample
+from reroll.cli import analyze, build, cache, learn, notebooks, sample
 from reroll.errors import InputError
 
-COMMANDS = (build, notebooks, sample, analyze, cache)
+COMMANDS = (build, notebooks, sample, learn, analyze, cache)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,5 +1,9 @@
+from .classifier import RestartMLPClassifier as RestartMLPClassifier
+from .curves import learn_restarts as learn_restarts
+from .curves import record_curves as record_curves
 from .measures import Measures as Measures
 from .recipe import Recipe as Recipe
+from .restarting import restart_runs as restart_runs
 from .sampling import Runs as Runs
 from .sampling import cross_validate as cross_validate
 from .sampling import sample_runs as sample_runs
