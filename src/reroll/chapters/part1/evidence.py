@@ -23,6 +23,7 @@ from reroll.restarts import (
 from reroll.restarts.checks import Rng
 
 RESAMPLES = 400
+FEWEST_RUNS = 10  # Below this, an interval from resampling means nothing.
 WORTHWHILE = 0.05  # A smaller saving does not count as restarts paying.
 
 
@@ -109,12 +110,15 @@ def do_restarts_pay(sample: RunTimes, rng: int) -> tuple[bool, str]:
             f"**No run finished** within the cap of {counted(sample.cap, 'epoch')}, so there is "
             "no good run for a restart to find."
         )
+    if len(sample) < FEWEST_RUNS:
+        return False, f"**{counted(len(sample), 'run')} cannot tell whether restarts pay.**"
     if best.saving < WORTHWHILE:
         gain = f"saves only {percent(best.saving, 1)}" if best.restarts else "is to never restart"
         scope = " as far as runs cut short by the cap can show" * best.mean_is_bound
+        doubt = " So small a sample can miss a rare slow run." * (len(sample) < 100)
         return False, (
             f"**Restarts do not pay** here{scope}: the best choice for "
-            f"{counted(len(sample), 'run')} {gain}."
+            f"{counted(len(sample), 'run')} {gain}.{doubt}"
         )
     claim = (
         f"a cutoff of {counted(best.cutoff, 'epoch')} takes the expected time from "
@@ -131,11 +135,11 @@ def do_restarts_pay(sample: RunTimes, rng: int) -> tuple[bool, str]:
 
 
 def other_recipes(recipe: Recipe) -> dict[str, Recipe]:
-    """Return the plain alternatives to restarting: a wider network, and smaller first weights."""
+    """Return the plain alternatives to restarting: a wider network, and smaller initial weights."""
     first, *rest = recipe.layers or (0,)
     recipes = {"One more unit": replace(recipe, hidden=[first + 1, *rest] if rest else first + 1)}
     if recipe.init == "uniform" and recipe.init_scale > 0:
-        recipes["Smaller first weights"] = replace(recipe, init_scale=recipe.init_scale / 4)
+        recipes["Smaller initial weights"] = replace(recipe, init_scale=recipe.init_scale / 4)
     return recipes
 
 
@@ -148,12 +152,16 @@ def against_restarts(sample: RunTimes, others: Mapping[str, RunTimes], rng: int)
         if not runs.finished.any():
             sentences.append(f"With {name.lower()}, no run finished.")
             continue
-        if theirs.high < ours.low:
+        if not sample.finished.any():
+            verdict = "where the original network never finished"
+        elif min(len(sample), len(runs)) < FEWEST_RUNS:
+            verdict = "on too few runs to compare"
+        elif theirs.high < ours.low:
             verdict = "which beats every restart schedule on the original network"
         elif theirs.low > ours.high:
-            verdict = "which is slower than the best we can do with the original network"
+            verdict = "which is slower than the original network at its best"
         else:
-            verdict = "too close to the best for the original network to call"
+            verdict = "which these runs cannot tell from the original network's best"
         sentences.append(
             f"With {name.lower()}, training takes {counted(theirs.estimate, 'epoch')}, {verdict}."
         )

@@ -41,10 +41,12 @@ def run_bars(sample: RunTimes) -> Figure:
 
 def headline(sample: RunTimes, others: Mapping[str, RunTimes], rng: int) -> Figure:
     """The spread of training times, above the cost of each remedy."""
-    figure, (top, bottom) = plt.subplots(2, figsize=(6.8, 5.6), height_ratios=[1, 1.25])
+    figure = plt.figure(figsize=(6.8, 5.6))
+    top, bottom = (part.subplots() for part in figure.subfigures(2, height_ratios=[1, 1.15]))
     bins = np.geomspace(0.8 * sample.times.min(), 1.1 * sample.times.max(), 45)
-    for chosen, colour, hatch, label in _by_outcome(sample):
-        top.hist(sample.times[chosen], bins.tolist(), color=colour, hatch=hatch, label=label)
+    groups, colours, hatches, labels = zip(*_by_outcome(sample), strict=True)
+    times = [sample.times[chosen] for chosen in groups]
+    top.hist(times, bins.tolist(), stacked=True, color=colours, hatch=hatches, label=labels)
     best = optimal_cutoff(sample)
     schedules: dict = {"Luby's schedule": Luby(), "Walsh's schedule, γ = 2": Walsh(2)}
     if best.restarts:
@@ -87,15 +89,12 @@ def curves(
     ylabel: str,
     *,
     log: str = "",
-    level: tuple[str, float] | None = None,
     marker: str = "",
 ) -> Figure:
-    """Named curves, with logarithmic axes if ``log`` names them, and a level to compare with."""
+    """Named curves, with logarithmic axes if ``log`` names them."""
     figure, axes = _axes(xlabel, ylabel)
     for index, (name, y) in enumerate(lines.items()):
         axes.plot(x, y, ls=DASHES[index % len(DASHES)], marker=marker, label=name)
-    if level:
-        axes.axhline(level[1], color=GREY, lw=1, label=level[0])
     _log(axes, log)
     return _legend(figure)
 
@@ -131,7 +130,7 @@ def residuals(sample: RunTimes, rng: int) -> Figure:
     tau = np.linspace(0, sample.times.max(), 400, endpoint=False)
     label = "E[T − τ | T > τ]" + ", a lower bound" * bool(at_least(sample))
     _band(axes, tau, lambda runs: mean_residual_time(runs, tau), sample, rng, label)
-    _no_restarts(axes, sample)
+    _no_restarts(axes, sample, tau)
     axes.set_ylim(bottom=0)
     return _legend(figure)
 
@@ -165,7 +164,7 @@ def cutoff_costs(sample: RunTimes, rng: int) -> Figure:
     figure, axes = _axes("Cutoff t (epochs)", "Expected epochs in all")
     t, best = cutoff_grid(sample, 300), optimal_cutoff(sample)
     times = _band(axes, t, lambda runs: fixed_cutoff_time(runs, t), sample, rng, "Restart at t")
-    _no_restarts(axes, sample)
+    _no_restarts(axes, sample, t)
     if best.restarts:
         axes.plot(best.cutoff, best.time, "o", color=RED, label=f"t* = {number(best.cutoff)}")
     _log(axes, "x")
@@ -190,7 +189,7 @@ def family_costs(
     if simulated:
         means, margins = np.transpose([simulated[key] for key in x])
         axes.errorbar(x, means, margins, fmt="s", ms=4, lw=1, color=ORANGE, label="Simulated")
-    _no_restarts(axes, sample)
+    _no_restarts(axes, sample, x)
     if (best := optimal_cutoff(sample)).restarts:
         axes.axhline(best.time, color=GREEN, ls=":", label="Best fixed cutoff")
     _note_if_empty(axes, time[np.isfinite(time)])
@@ -266,7 +265,9 @@ def _band(
     return y[np.isfinite(y)]
 
 
-def _no_restarts(axes: Axes, sample: RunTimes) -> None:
+def _no_restarts(axes: Axes, sample: RunTimes, x: ArrayLike) -> None:
+    # The level spans x, which also gives the axes a range if nothing else is drawn.
+    axes.update_datalim([(np.min(x), sample.mean), (np.max(x), sample.mean)])
     label = f"No restarts: {at_least(sample)}{number(sample.mean)}"
     axes.axhline(sample.mean, color=GREY, ls="--", lw=1.2, label=label)
 

@@ -37,7 +37,7 @@ def verdict(published: float, ours: Interval) -> str:
     if math.isnan(ours.estimate):
         return "no estimate"
     close = 1 / CLOSE <= ours.estimate / published <= CLOSE
-    if ours.low <= published <= ours.high:
+    if ours.low <= published <= ours.high and ours.estimate < math.inf:
         # A wide interval holds the paper's number without confirming it.
         return "agrees" if close else "cannot tell"
     return "close" if close else "differs"
@@ -166,3 +166,19 @@ def table_rows(samples: Mapping[int, RunTimes], rng: int) -> list[Row]:
                 cells = "–", "–", NO_RUN
             rows.append(Row(f"Table 1, width {width}: {name}", number(published), *cells))
     return rows
+
+
+def summarise(main: list[Row], survey: list[Row]) -> str:
+    """Count the verdicts of `main_rows` and `table_rows`, in a sentence or two."""
+
+    def near(rows: list[Row]) -> str:
+        return f"{sum(row.verdict in ('agrees', 'close') for row in rows)} of the {len(rows)}"
+
+    claims = [row for row in main if not row.paper[0].isdigit()]
+    numbers = [row for row in main if row not in claims]
+    held = sum(row.verdict == "holds" for row in claims)
+    text = (
+        f"This build confirms {held} of the paper's {len(claims)} claims, and comes within a "
+        f"factor of {CLOSE} of {near(numbers)} main numbers"
+    )
+    return text + (f" and {near(survey)} entries compared in its Table 1." if survey else ".")
