@@ -92,6 +92,7 @@ def test_a_spreadsheet_keeps_its_row_numbers(tmp_path):
         ("time,Time\n5,6\n", "--column"),
         ("run,finished\n0,1\n1,1\n", "no column of run times"),
         ("0,120\n1,1500\n", "decimal comma or two columns"),
+        ("time\n85\n1.500\n", "row 3.*1.5 or 1500"),
         ("run;time\n0;85\n1;1.500\n", "row 3.*1.5 or 1500"),
         ("run,time\n0,12\n1,13,5\n2,14\n3,15\n", "row 3.*beyond the header"),
         ("run,time\n0,5\n1,6\nTotal,11\n", "row 4.*summary"),
@@ -105,6 +106,11 @@ def test_a_spreadsheet_keeps_its_row_numbers(tmp_path):
 def test_a_refusal_names_the_cause(read, text, message):
     with pytest.raises(InputError, match=f"runs.csv: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("text", ["1.234\n2.500\n", "a;time\nx;1,234\ny;2,500\n", "1.234\n2.5\n"])
+def test_three_decimals_are_not_taken_for_thousands(read, text):
+    assert read(text).times.tolist() == [1.234, 2.5]
 
 
 def test_columns_can_be_named_in_any_case(read):

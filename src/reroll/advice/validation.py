@@ -68,16 +68,21 @@ def cross_validate_cutoff(
     if len(sample) < 2 or not sample.finished.any() or not sample.times.any():
         raise InputError("cross-validation needs two runs, a finished one and a time above 0")
     folds = 2 if len(sample) > LARGE else min(5, len(sample))
-    work = successes = 0.0
+    chosen, work, successes = choose(sample), 0.0, 0.0
     for _ in range(int(np.clip(5000 // len(sample), 1, 5))):
         fold_of = rng.permutation(np.resize(np.arange(folds, dtype=np.int8), len(sample)))
         for fold in range(folds):
             cutoff = min(choose(sample[fold_of != fold]), sample.times.max())
-            held_out = sample[fold_of == fold]
-            work += len(held_out) * held_out.distribution.truncated_mean(cutoff)
-            successes += len(held_out) * held_out.distribution.cdf(cutoff)
+            spent, finished = _score(sample[fold_of == fold], cutoff)
+            work, successes = work + spent, successes + finished
     time = float(work / successes) if successes and work else math.inf
-    return _with_intervals(sample, choose(sample), time)
+    return _with_intervals(sample, chosen, time)
+
+
+def _score(runs: RunTimes, cutoff: float) -> tuple[float, float]:
+    """Return the work and the successes of these runs under a cutoff, allowing for censoring."""
+    law = runs.distribution
+    return len(runs) * law.truncated_mean(cutoff), len(runs) * law.cdf(cutoff)
 
 
 def _with_intervals(sample: RunTimes, cutoff: float, time: float) -> Validation:

@@ -62,7 +62,8 @@ def grounds(advice: Advice) -> str:
     if advice.runs is None:
         return _exact_grounds(advice)
     mean = "at least " * advice.plugin.mean_is_bound + number(advice.mean)
-    runs = f"{advice.runs:,} run{'s' * (advice.runs > 1)}, {advice.censored or 'none':} unfinished"
+    unfinished = f"{advice.censored:,}" if advice.censored else "none"
+    runs = f"{advice.runs:,} run{'s' * (advice.runs > 1)}, {unfinished} unfinished"
     text = f"{runs}. Without restarts a job takes {mean} on average. "
     candidate = advice.candidate
     if advice.reason == "none finished":

@@ -109,13 +109,7 @@ class Table:
             return proven
         doubtful = next(filter(reads_both_ways, texts), "")
         mark = "," if "," in doubtful else "."
-        # Semicolons are how spreadsheets make room for decimal commas. A point beside them is
-        # a decimal point too if every number has one, for then no count below 1,000 has lost it.
-        if self.separator == ";":
-            trusted = mark == "," or not any(text.isdigit() and len(text) < 4 for text in texts)
-        else:
-            trusted = mark == "."
-        if doubtful and not trusted:
+        if doubtful and not _is_decimal(mark, texts, self.separator):
             self.refuse(
                 column,
                 (self.cells[column].astype(str).str.strip() == doubtful).to_numpy(),
@@ -123,6 +117,16 @@ class Table:
                 "Save the numbers without thousands marks, or with a fourth decimal",
             )
         return mark
+
+
+def _is_decimal(mark: str, texts: Collection[str], separator: str) -> bool:
+    """Whether to trust a mark that always has three digits after it, and so may group thousands."""
+    if mark == ",":
+        return separator == ";"  # Semicolons are how spreadsheets make room for decimal commas.
+    if separator == "," or not any(text.isdigit() and len(text) < 4 for text in texts):
+        return True
+    # Nothing writes 85 beside 1.500, unless the point groups thousands.
+    return separator != ";" and not any("." in text and text.endswith("0") for text in texts)
 
 
 @contextmanager
@@ -231,12 +235,13 @@ def _parse(content: bytes, layout: Layout, text: str) -> pd.DataFrame:
     columns = list(itertools.zip_longest(*layout.rows, fillvalue=""))
     marks = [next(filter(None, map(proven_mark, cells)), None) for cells in columns]
     decimal = "," if "," in marks and "." not in marks and layout.separator != "," else "."
-    as_text = [
-        column
-        for column, cells in enumerate(columns)
-        if marks[column] != decimal
-        and (marks[column] or (layout.separator != "," and any(map(reads_both_ways, cells))))
-    ]
+
+    def is_plain(cells: Collection[str], proven: str | None) -> bool:
+        if proven or not any(map(reads_both_ways, cells)):
+            return proven in (None, decimal)
+        return decimal == "." and _is_decimal(".", cells, layout.separator)
+
+    as_text = [c for c, cells in enumerate(columns) if not is_plain(cells, marks[c])]
     as_text += [c for c, name in enumerate(layout.header) if text and _same(name, text)]
     with (
         io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig") as file,
