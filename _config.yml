@@ -49,8 +49,6 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     nb_merge_streams: true
-    nb_code_prompt_show: Show the code
-    nb_code_prompt_hide: Hide the code
     html_context:
       default_mode: auto
 

@@ -5,6 +5,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +109,12 @@ def _cores(jobs: int) -> int:
 def _render(edition: Edition, root: Path, scratch: Path, pdf: bool) -> Path:
     book = scratch / "book"
     book.mkdir()
-    log.info("Setting the pages")
-    render_html(edition, root, scratch / "web").rename(book / "html")
-    if pdf:
-        log.info("Setting the PDF")
-        render_pdf(edition, root, scratch / "print").rename(book / PDF)
+    log.info("Setting the pages" + " and the PDF" * pdf)
+    with ThreadPoolExecutor() as pool:
+        printed = pool.submit(render_pdf, edition, root, scratch / "print") if pdf else None
+        render_html(edition, root, scratch / "web").rename(book / "html")
+        if printed:
+            printed.result().rename(book / PDF)
     results = json.dumps(edition.as_json(), indent=2, ensure_ascii=False)
     (book / RESULTS).write_text(results + "\n", encoding="utf-8")
     return book

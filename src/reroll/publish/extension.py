@@ -7,13 +7,16 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.texescape import escape
+from sphinx_proof.nodes import proof_node
 
 LINE, WIDEST_COLUMN = 85, 55  # In characters. A longer cell wraps.
+PIXELS_PER_PERCENT = 8  # Of the width of a line.
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", _open_part)
     app.connect("doctree-read", _fit_tables)
+    app.connect("doctree-read", _suit_paper)
     app.setup_extension("sphinx.ext.autodoc")
     app.connect("autodoc-process-docstring", _tidy_docstring, priority=900)
     return {"parallel_read_safe": True}
@@ -27,6 +30,16 @@ def _open_part(app: Sphinx, page: nodes.document) -> None:
             if part.caption:
                 latex += rf"\part{{{escape(part.caption.rpartition(': ')[2])}}}"
             page.insert(0, nodes.raw("", latex, format="latex"))
+
+
+def _suit_paper(app: Sphinx, page: nodes.document) -> None:
+    """Shrink figures until their labels match the text, and take proofs out of their boxes."""
+    if app.builder.format == "latex":
+        for image in page.findall(nodes.image):
+            if image.get("width", "").endswith("px"):
+                image["width"] = f"{min(100, int(image['width'][:-2]) // PIXELS_PER_PERCENT)}%"
+        for proof in list(page.findall(proof_node)):
+            proof.replace_self(nodes.container("", *proof.children))
 
 
 def _fit_tables(app: Sphinx, page: nodes.document) -> None:

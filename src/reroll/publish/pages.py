@@ -65,7 +65,9 @@ def _set_cell(cell: NotebookNode, folder: Path, paper: bool) -> Iterator[Noteboo
     if "remove-input" in tags(cell) or (paper and folds):
         code = None
     else:
-        code = new_code_cell(cell.source, metadata={"tags": sorted(folds)})
+        code = new_code_cell(
+            cell.source, metadata={"tags": sorted(folds), "mystnb": _prompts(cell)}
+        )
         yield code
     for output in [] if "remove-output" in tags(cell) else cell.outputs:
         text = _as_prose(output, folder, paper)
@@ -77,6 +79,13 @@ def _set_cell(cell: NotebookNode, folder: Path, paper: bool) -> Iterator[Noteboo
                 code = new_code_cell(metadata={"tags": ["remove-input"]})
                 yield code
             code.outputs.append(output)
+
+
+def _prompts(cell: NotebookNode) -> dict[str, str]:
+    """Say on a fold what is in it."""
+    content = "imports" if cell.source.startswith(("import ", "from ")) else "code"
+    content = "parameters" if "parameters" in tags(cell) else content
+    return {"code_prompt_show": f"Show the {content}", "code_prompt_hide": f"Hide the {content}"}
 
 
 def _as_prose(output: NotebookNode, folder: Path, paper: bool) -> str | None:
