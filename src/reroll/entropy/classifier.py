@@ -1,5 +1,6 @@
 """The paper's single-layer network as a scikit-learn classifier."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,8 +22,10 @@ from reroll.entropy.models import Sigmoid
 from reroll.entropy.soft import fit_soft
 from reroll.errors import InputError
 
-HALF_WIDTH = 2.0
-NOISE = 0.3
+# The automatic settings, chosen on breast cancer, wine and synthetic data.
+HALF_WIDTH, REACH = 2.0, 6.0
+NOISE, LEAST_NOISE = 0.3, 0.7
+TOLERANCE = 0.05
 
 
 class EntropyClassifier(ClassifierMixin, EntropyEstimator):
@@ -36,11 +39,11 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
     randomization
         ``"hard"`` meets each label's balance, and ``"soft"`` charges for errors.
     bounds
-        ``(low, high)`` of the coefficients, in the units of X. ``"auto"`` gives each ±2 divided by
-        its input's standard deviation.
+        ``(low, high)`` of the coefficients, in the units of X. ``"auto"`` gives each of d standardised
+        inputs ±6/√d, at most ±2.
     noise
         Half-width of the noise. Above 0.5 a hard fit is feasible whenever the bounds contain
-        zero. ``"auto"`` is 0.3 n^¼ for n rows, at least 0.7, and doubles if the fit fails.
+        zero. ``"auto"`` is 0.3 n^¼ for n rows, at least 0.7, and triples if the fit fails.
     weight
         The cost of one unit of error, for soft randomization.
     fit_intercept
@@ -52,7 +55,8 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
     n_draws
         The size of the ensemble.
     tolerance
-        The largest imbalance to accept; see `fit_hard`.
+        The largest imbalance to accept. The default is 0.05 with automatic noise, which is ample
+        for prediction, and otherwise the stricter one of `fit_hard`.
     random_state
         Seed of the fit and of the ensemble.
 
@@ -117,7 +121,8 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
         inputs = _dense(inputs)
         rng, design = self._start(inputs), self._design(inputs)
 
-        box = self._coefficient_box(HALF_WIDTH)
+        # With many inputs, wide intervals would make every sigmoid a step.
+        box = self._coefficient_box(min(HALF_WIDTH, REACH / inputs.shape[1] ** 0.5))
         # The intercept must be able to outweigh the coefficients, or a rare class cannot be rare.
         reach = np.sqrt((inputs.var(axis=0) * (box.low**2 + box.high**2) / 2).sum())
         bounds = self._with_intercept(box, 0, max(3.0, reach))
@@ -145,20 +150,22 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
         self, design: Array, y: Array, bounds: tuple[Array, Array], rng: np.random.Generator
     ) -> Fit:
         # The energy θ · z roughens as √n / noise², so this keeps the density equally smooth.
-        noise = max(0.7, NOISE * len(y) ** 0.25) if is_auto(self.noise) else self.noise
-        data = Sigmoid(), design, y
+        noise = max(LEAST_NOISE, NOISE * len(y) ** 0.25) if is_auto(self.noise) else self.noise
         if self.randomization == "soft":
-            return fit_soft(*data, bounds=bounds, noise=noise, weight=self.weight, rng=rng)
-        if is_auto(self.noise):
-            if (bounds[0] > 0).any() or (bounds[1] < 0).any():
-                noise = max(noise, 1.25)  # No output is further than 1 from its label.
-            try:
-                return fit_hard(
-                    *data, bounds=bounds, noise=noise, tolerance=self.tolerance, rng=rng
-                )
-            except ConvergenceError:
-                noise *= 2
-        return fit_hard(*data, bounds=bounds, noise=noise, tolerance=self.tolerance, rng=rng)
+            weight = self.weight
+            return fit_soft(
+                Sigmoid(), design, y, bounds=bounds, noise=noise, weight=weight, rng=rng
+            )
+        hard = partial(fit_hard, Sigmoid(), design, y, bounds=bounds, rng=rng)
+        if not is_auto(self.noise):
+            return hard(noise=noise, tolerance=self.tolerance)
+        if (bounds[0] > 0).any() or (bounds[1] < 0).any():
+            noise = max(noise, 1.25)  # No output is further than 1 from its label.
+        tolerance = TOLERANCE if self.tolerance is None else self.tolerance
+        try:
+            return hard(noise=noise, tolerance=tolerance)
+        except ConvergenceError:
+            return hard(noise=3 * noise, tolerance=tolerance)
 
     def _vote(self, design: Array) -> Array:
         sums = self.draws_ @ design.T

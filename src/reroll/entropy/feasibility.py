@@ -52,7 +52,8 @@ def require_feasible(problem: Problem) -> None:
         rounded_up = float(Context(prec=5, rounding=ROUND_UP).create_decimal(f"{width:.9g}"))
         raise InfeasibleError(
             f"the balances are infeasible: within these bounds the noise half-width must exceed "
-            f"{rounded_up:g}. Widen the noise or the bounds, or use soft randomization",
+            f"{rounded_up:g}. Give it some room above that, widen the bounds, or use soft "
+            "randomization",
             width,
         )
 

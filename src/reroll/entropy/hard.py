@@ -132,9 +132,10 @@ def _grid_fits(
         outputs, miss, aim = dual.outputs, np.abs(dual.imbalance), allowance(dual, FINE)
         energy = HardEnergy(problem, theta)
         density = GibbsDensity(problem.box, energy, nodes, outputs.weights, outputs.log_normaliser)
+        solved = fit is not None
         size, residual = outputs.effective_size, float(miss.max())
         fit = HardFit(problem, density, dual.noise, "quadrature", size, dual.noise.tilt, residual)
-        if (miss <= aim).all():
+        if solved and (miss <= aim).all():
             passed = True
             break
         passed = bool((miss <= allowance(dual, ROUGH / 3)).all())

@@ -44,7 +44,7 @@ def sampled_fits(
         allowed = allowance(dual) + 1e-30
         deviation = dual.outputs.z.std(axis=0, dtype=float)
         draws = 2**attempt * (6 * deviation / allowed).max() ** 2
-        sweeps = int(np.clip(draws / n, 4, MOST_SWEEPS))
+        sweeps = int(np.clip(draws / n, 8, MOST_SWEEPS))
         theta = _average(cloud, dual.theta, sweeps * n // len(cloud))
         cloud = Particles(problem, n, rng, groups=GROUPS)
         fit, worst = _check(cloud, theta, sweeps)

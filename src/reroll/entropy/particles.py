@@ -17,6 +17,7 @@ KEPT = 0.7  # Share of the effective sample size that survives each reweighting.
 ACCEPTANCE = 0.75  # Share of Hamiltonian moves that the step size is tuned to accept.
 LENGTH = 1.5  # Length of a move, in widths of the density.
 MOST_LEAPS = 20
+MOST_MAPPED = 100  # Parameters beyond which no map of the peaks is good enough to jump by.
 JUMPS = 4  # Jumps between peaks after each move, once the peaks are known.
 
 
@@ -88,6 +89,8 @@ class Particles:
 
     def learn_peaks(self, energy: Energy) -> None:
         """Map the density's peaks, so that later moves can jump between them."""
+        if self.u.shape[1] > MOST_MAPPED:
+            return
         visited = []
         for _ in range(4):
             self.move(energy)
@@ -102,15 +105,16 @@ class Particles:
         """Make one move of Hamiltonian Monte Carlo, by leapfrog steps."""
         u, momentum = self.u.copy(), self.rng.standard_normal(self.u.shape, self.dtype)
         gradient = self._gradient(u, energy, power)
-        shape = _inverse_curvature(gradient)
+        shorten = _Preconditioner(gradient)
         before = self._potential(u, energy, power) + (momentum**2).sum(axis=1) / 2
         # A step size for each point lets the cloud explore narrow and wide peaks at once.
         size = (self.step_size * self.rng.uniform(0.4, 1.6, (len(u), 1))).astype(self.dtype)
+        kick = size / 2 * shorten(gradient)
         for _ in range(min(math.ceil(LENGTH / self.step_size), MOST_LEAPS)):
-            momentum -= size / 2 * (gradient @ shape)
-            u += size * (momentum @ shape.T)
-            gradient = self._gradient(u, energy, power)
-            momentum -= size / 2 * (gradient @ shape)
+            momentum -= kick
+            u += size * shorten(momentum)
+            kick = size / 2 * shorten(self._gradient(u, energy, power))
+            momentum -= kick
         after = self._potential(u, energy, power) + (momentum**2).sum(axis=1) / 2
         accepted = self._accept(u, after - before)
         self.step_size = min(self.step_size * math.exp(accepted.mean() - ACCEPTANCE), 1.0)
@@ -123,7 +127,7 @@ class Particles:
             u = peaks.sample(len(self), self.rng)
             new_cost = self._potential(u, energy, power) + peaks.logpdf(u)
             cost = np.where(self._accept(u, new_cost - cost), new_cost, cost)
-        if (cost != start).mean() < 0.02:  # In very many dimensions no map is good enough.
+        if (cost != start).mean() < 0.02:  # The map is too poor to be worth its cost.
             self.peaks = None
 
     def _accept(self, proposed: Array, rise: Array) -> Array:
@@ -142,15 +146,27 @@ class Particles:
         return energy.gradient(self._place(u)) * stretch * np.exp(-(u**2) / 2) + u
 
 
-def _inverse_curvature(gradients: Array) -> Array:
-    """Return S such that S Sᵀ inverts the mean Hessian, which equals the gradients' covariance.
+class _Preconditioner:
+    """Shortens steps in the directions in which the density is narrow.
 
-    Unlike the cloud's own covariance, this sees the width of a peak and not the gaps between
-    peaks. Few points in many dimensions are helped out by the uniform's Hessian, the identity.
+    The mean Hessian equals the covariance of the gradients. Unlike the cloud's own covariance, it
+    sees the width of a peak and not the gaps between peaks. Each half of the cloud uses the other
+    half's estimate: a point that shaped its own step would be drawn inwards.
     """
-    (n, d), precise = gradients.shape, gradients.astype(float)
-    curvatures, axes = np.linalg.eigh((precise.T @ precise + 2 * d * np.eye(d)) / (n + 2 * d))
-    return (axes / np.sqrt(curvatures.clip(min=d / (n + 2 * d)))).astype(gradients.dtype)
+
+    def __init__(self, gradients: Array) -> None:
+        self.estimates = []
+        for half in reversed(np.array_split(gradients, 2)):
+            n, d = half.shape
+            _, stiffness, axes = np.linalg.svd(half / math.sqrt(n), full_matrices=False)
+            # The uniform density has stiffness 1, and chance alone gives up to 1 + √(d / n).
+            stiff = stiffness > 1 + math.sqrt(d / n)
+            factors = 1 / stiffness[stiff] - 1
+            self.estimates.append((axes[stiff], factors))
+
+    def __call__(self, vectors: Array) -> Array:
+        halves = zip(np.array_split(vectors, 2), self.estimates, strict=True)
+        return vectors + np.vstack([(v @ axes.T * factors) @ axes for v, (axes, factors) in halves])
 
 
 def systematic(weights: Array, n: int, rng: np.random.Generator) -> Array:

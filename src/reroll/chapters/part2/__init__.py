@@ -1,0 +1,1 @@
+"""What the chapters of Part II share: examples, comparisons and figures."""
