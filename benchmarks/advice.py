@@ -9,12 +9,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from lifelines import KaplanMeierFitter
-from tailestim import HillEstimator
 
 from benchmarks.timing import print_table, seconds
 from reroll.advice.tails import automatic_hill
-from reroll.restarts import RunTimes, hill_plot
+from reroll.restarts import RunTimes, hill, hill_plot
 
 
 def compare(work, runs, ours, peer, repeats=3):
@@ -29,11 +27,14 @@ def compare(work, runs, ours, peer, repeats=3):
 
 
 def hill_rows(runs, rng):
+    from tailestim import HillEstimator  # Late, to stay out of the commands' peak memory.
+
     times = 1 + rng.pareto(1.5, runs)
 
     def peer_plot():
         return HillEstimator(bootstrap=False).fit(times)
 
+    yield compare("Hill estimate at n/10", runs, lambda: hill(times), peer_plot)
     yield compare("Hill plot alone", runs, lambda: hill_plot(times), peer_plot)
     if runs <= 100_000:
         yield compare(
@@ -46,6 +47,8 @@ def hill_rows(runs, rng):
 
 
 def survival_row(runs, rng):
+    from lifelines import KaplanMeierFitter
+
     needed, stops = rng.lognormal(size=runs), rng.exponential(5, runs)
     times, finished = np.minimum(needed, stops), needed <= stops
 

@@ -52,10 +52,21 @@ def test_deadlines_and_quantiles_match_a_closed_form():
     advice = advise([1] * 970 + [3] * 970 + [100] * 60, deadline=3)
     options = {option.name: option for option in advice.schedules}
     assert advice.recommended_cutoff == 1
-    assert options["fixed cutoff"].deadline_chance == pytest.approx(1 - 0.515**3)
+    failure = 1 - 1 / options["fixed cutoff"].time  # Every attempt lasts 1.
+    assert failure == pytest.approx(0.515, abs=0.01)
+    assert options["fixed cutoff"].deadline_chance == pytest.approx(1 - failure**3)
     assert options["fixed cutoff"].quantiles == {0.5: 2, 0.9: 4, 0.99: 7}
     assert options["no restarts"].deadline_chance == pytest.approx(0.97)
     assert "raise the 90% quantile" in " ".join(str(advice).split())
+
+
+def test_the_fixed_cutoffs_deadlines_are_as_sober_as_its_held_out_mean():
+    times = draw(stats.lognorm(2), 1000)
+    advice = advise(times)
+    fixed = next(option for option in advice.schedules if option.name == "fixed cutoff")
+    deadlines = np.linspace(0, 15 * fixed.time, 3000)
+    assert fixed.time > 1.2 * fixed_cutoff_time(times, advice.recommended_cutoff)
+    assert np.trapezoid(fixed.total.sf(deadlines), deadlines) == pytest.approx(fixed.time, rel=0.01)
 
 
 def test_unfinished_runs_make_the_mean_a_bound():

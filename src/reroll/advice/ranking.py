@@ -1,7 +1,7 @@
 """The usual schedules side by side: on average, in the upper quantiles and against a deadline."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reroll.restarts import (
     Distribution,
@@ -11,8 +11,11 @@ from reroll.restarts import (
     Schedule,
     Walsh,
     expected_time,
+    fixed_cutoff_time,
     total_time,
 )
+from reroll.restarts.deadlines import TotalTime
+from reroll.restarts.distributions import Steps
 
 LEVELS = (0.5, 0.9, 0.99)
 NO_RESTARTS, FIXED, AT_CAP = "no restarts", "fixed cutoff", "restart at the cap"
@@ -37,6 +40,8 @@ class Option:
         The total time within which 50%, 90% and 99% of jobs finish; infinite past the cap.
     deadline_chance, chance_is_bound
         The chance of finishing by the deadline, and whether that is only a lower bound.
+    total
+        The whole distribution of the total time, for any other deadline or quantile.
     """
 
     name: str
@@ -47,6 +52,7 @@ class Option:
     quantiles: dict[float, float]
     deadline_chance: float
     chance_is_bound: bool
+    total: TotalTime = field(repr=False, compare=False)
 
 
 def rank_schedules(
@@ -55,7 +61,8 @@ def rank_schedules(
     """Return the options, fastest on average first. An infinite ``cutoff`` is left out."""
 
     def option(name: str, schedule: Schedule, time: float | None = None) -> Option:
-        total = total_time(law, schedule, past_cap="stuck")
+        source = _deflated(law, cutoff, cutoff_time) if name == FIXED else law
+        total = total_time(source, schedule, past_cap="stuck")
         return Option(
             name,
             schedule,
@@ -65,6 +72,7 @@ def rank_schedules(
             {level: float(total.quantile(level)) for level in LEVELS},
             float(total.cdf(deadline)),
             name == NO_RESTARTS and deadline > law.cap,
+            total,
         )
 
     options = [option(NO_RESTARTS, Never(), law.mean)]
@@ -81,3 +89,18 @@ def rank_schedules(
             options.append(option(AT_CAP, Fixed(law.cap)))
     # Rounding keeps options that are equal in theory in the same order in every unit.
     return tuple(sorted(options, key=lambda option: float(f"{option.time:.8e}")))
+
+
+def _deflated(law: Distribution, cutoff: float, time: float) -> Distribution:
+    """Thin out the successes before the cutoff until it costs ``time``, its held-out estimate.
+
+    Otherwise the luck that chose the cutoff would flatter its quantiles and deadlines too.
+    """
+    if not fixed_cutoff_time(law, cutoff) * (1 + 1e-9) < time < math.inf:
+        return law
+    # Keeping a share s of the successes costs (t − s·saved) / (s·q(t)). Solve for s.
+    saved = cutoff - law.truncated_mean(cutoff)
+    share = cutoff / (time * law.cdf(cutoff) + saved)
+    times = law.atoms()[0]
+    times = times[times <= cutoff]
+    return Steps(times, 1 - share * law.cdf(times), cap=cutoff)

@@ -109,7 +109,7 @@ def table_note(advice: Advice) -> str:
     if "Luby" in options:
         notes.append(f"Luby and Walsh start at {cutoff_text(options['Luby'].first_cutoff)}.")
     if FIXED in options and advice.runs:
-        notes.append("The fixed cutoff's mean is held out; the rest is computed on these runs.")
+        notes.append("The fixed cutoff's row allows for having been chosen on these runs.")
     if advice.reason == "gain":
         fixed, never = options[FIXED], options[NO_RESTARTS]
         worse = [p for p in LEVELS if fixed.quantiles[p] > 1.05 * never.quantiles[p]]

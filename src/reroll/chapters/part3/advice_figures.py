@@ -12,7 +12,7 @@ from reroll.advice import Advice
 from reroll.advice.ranking import AT_CAP, FIXED, NO_RESTARTS
 from reroll.advice.wording import cutoff_text, number
 from reroll.chapters.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
-from reroll.restarts import RunTimes, fixed_cutoff_time, hill_plot, total_time
+from reroll.restarts import RunTimes, fixed_cutoff_time, hill_plot
 
 POINTS = 400
 LINES: list[tuple[str, Any]] = [
@@ -93,7 +93,7 @@ def deadline_plot(advice: Advice, sample: RunTimes, unit: str) -> Plot:
     styles |= dict(zip(others, LINES, strict=False))
     for option in options:
         known = deadlines[deadlines <= law.cap] if option.time_is_bound else deadlines
-        missed = total_time(law, option.schedule, past_cap="stuck").sf(known)
+        missed = option.total.sf(known)
         colour, dashes = styles[option.name]
         axes.loglog(known, missed, color=colour, linestyle=dashes, label=option.name)
     axes.axvline(advice.deadline, color=GREY, linewidth=0.8)
