@@ -1,6 +1,12 @@
 import pytest
 
 from reroll.cli import main
+from reroll.parameters import resolve
+
+CONFIGS = {
+    "a.yml": "# Mine\r\nruns: 5\r\nlearning-rate: 1e-3\r\nhidden: [8, 4]\r\nlabel: no\r\ndata: null",
+    "a.json": '{\n\t"learning_rate": 1e-3, "hidden": [8, 4], "label": "no", "data": null\n}',
+}
 
 
 @pytest.fixture
@@ -13,23 +19,12 @@ def given(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# Mine\r\nruns: 5\r\nlearning-rate: 1e-3\r\nhidden: [8, 4]\r\nlabel: no\r\ndata: null\r\n",
-        '{\n\t"runs": 5, "learning_rate": 1e-3, "hidden": [8, 4], "label": "no", "data": null\n}',
-    ],
-)
-def test_flags_override_a_config_file(given, tmp_path, text, encoding):
-    (tmp_path / "config").write_bytes(text.encode(encoding))
-    assert main(["build", "--config", "config", "-p", "runs=6"]) == 0
-    assert given == {
-        "runs": "6",
-        "learning_rate": "1e-3",
-        "hidden": ["8", "4"],
-        "label": "no",
-        "data": None,
-    }
+@pytest.mark.parametrize("name", CONFIGS)
+def test_flags_override_a_config_file(given, tmp_path, name, encoding):
+    (tmp_path / name).write_bytes(CONFIGS[name].encode(encoding))
+    assert main(["build", "--config", name, "-p", "runs=6"]) == 0
+    expected = {"runs": 6, "learning_rate": 0.001, "hidden": [8, 4], "label": "no"}
+    assert resolve(given) == resolve(expected)
 
 
 def test_a_config_file_names_files_from_its_own_folder(given, tmp_path):
@@ -43,7 +38,7 @@ def test_a_config_file_names_files_from_its_own_folder(given, tmp_path):
     ("text", "cause"),
     [
         ("runs = 5", "one parameter a line"),
-        ("runs: [5", "neither YAML nor JSON"),
+        ("runs: [5", "cannot read config"),
         ("runs: 5\nruns: 6", "sets runs twice"),
         ("runs:", "runs must be"),
         ("runs: {a: 1}", "runs must be"),

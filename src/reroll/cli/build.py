@@ -1,6 +1,7 @@
 """Run the chapters and build the book."""
 
 import argparse
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -75,24 +76,28 @@ def _read_config(path: Path) -> dict[str, Any]:
             return None if node.value in ("", "~", "null") and not node.style else node.value
 
         def construct_mapping(self, node: Any, deep: bool = False) -> dict:
-            names = [_spelled(key.value) for key, _ in node.value]
-            for name in names:
-                if names.count(name) > 1:
-                    raise InputError(f"{path} sets {name} twice")
-            return super().construct_mapping(node, deep)
+            return by_name(self.construct_pairs(node, deep))
+
+    def by_name(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+        names = [_spelled(name) for name, _ in pairs]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"{path} sets {name} twice")
+        return {_spelled(name): value for name, value in pairs}
 
     try:
-        # JSON may be indented with tabs, which YAML forbids.
-        config = yaml.load(path.read_bytes().replace(b"\t", b" "), Loader) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is neither YAML nor JSON: {error}") from None
+        if path.suffix.lower() == ".json":
+            config = json.loads(path.read_bytes(), object_pairs_hook=by_name)
+        else:
+            config = yaml.load(path.read_bytes(), Loader) or {}
+    except (yaml.YAMLError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
     if not isinstance(config, dict):
         raise InputError(f"{path} must hold one parameter a line, such as 'runs: 200'")
-    given = {_spelled(name): value for name, value in config.items()}
-    for name, value in given.items():  # Files are found from the config file's folder.
+    for name, value in config.items():  # Files are found from the config file's folder.
         if name in PARAMETERS and PARAMETERS[name].is_file and isinstance(value, str):
-            given[name] = str(path.parent / Path(value).expanduser())
-    return given
+            config[name] = str(path.parent / Path(value).expanduser())
+    return config
 
 
 def _spelled(name: object) -> str:

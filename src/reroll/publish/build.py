@@ -21,7 +21,7 @@ from reroll.publish.fingerprints import checksum, library_versions
 from reroll.publish.kernels import Kernels
 from reroll.publish.outputs import Outputs
 from reroll.publish.render import check_latex, render_html, render_pdf
-from reroll.publish.sources import ROOT, choose, read_chapters
+from reroll.publish.sources import ROOT, Chapter, choose, read_chapters
 
 INDEX, RESULTS, PDF = "html/index.html", "results.json", "reroll.pdf"
 log = logging.getLogger("reroll")
@@ -61,7 +61,7 @@ def build_book(
         to_run = [chapter for chapter in wanted if chapter.name not in executed]
         if executed:
             log.info(f"{len(executed)} of {len(chapters)} chapters are up to date")
-        _check_training(values, workers, trains=any("runs" in c.defaults for c in to_run))
+        _check_inputs(values | copies, workers, to_run)
         kernels = Kernels(scratch / "work", workers.jobs, workers.scheduler)
         executed |= outputs.run(to_run, kernels, at_once=_cores(workers.jobs))
 
@@ -90,12 +90,18 @@ def _copy_files(values: Mapping[str, Any], folder: Path) -> dict[str, Path]:
     return copies
 
 
-def _check_training(values: Mapping[str, Any], workers: Workers, *, trains: bool) -> None:
-    """Refuse data or a recipe that cannot be trained, and warn of a build that takes days."""
-    data = values["data"] and Path(values["data"]).expanduser()
-    recipe, dataset = Recipe.from_mapping(values), load_dataset(data, values["label"])
-    if trains:
-        from reroll.networks.sampling import Trainer, duration_warning
+def _check_inputs(values: Mapping[str, Any], workers: Workers, to_run: list[Chapter]) -> None:
+    """Refuse now what a chapter would refuse minutes later, and warn if training takes days."""
+    used = {name for chapter in to_run for name in chapter.defaults}
+    recipe, dataset = Recipe.from_mapping(values), load_dataset(values["data"], values["label"])
+    if "runtimes" in used and values["runtimes"]:
+        from reroll.data import read_runs
+
+        options = {name: values[f"runtimes_{name}"] for name in ("column", "finished", "cap")}
+        read_runs(values["runtimes"], **options)
+    if "runs" in used:
+        from reroll.networks import Trainer
+        from reroll.networks.sampling import duration_warning
 
         trainer = Trainer(dataset, recipe, workers)
         if warning := duration_warning(trainer, values["runs"], recipe.max_epochs):

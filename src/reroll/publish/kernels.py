@@ -22,6 +22,7 @@ from reroll.errors import InputError
 from reroll.publish.sources import Chapter, code_cells, tags
 
 log = logging.getLogger("reroll")
+logging.getLogger("papermill").addHandler(logging.NullHandler())  # Its errors are raised too.
 
 
 class Kernels:
@@ -42,6 +43,7 @@ class Kernels:
         }
         (folder / ".ipython" / "profile_default").mkdir(parents=True)
         self._processes: list[psutil.Process] = []
+        self._warned: set[str] = set()
         self.stopped = threading.Event()
 
     def run(self, chapter: Chapter, values: Mapping[str, Any]) -> tuple[list[list], list[str]]:
@@ -56,7 +58,7 @@ class Kernels:
                 kernel_name="python3",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
-                stderr_file=_Warnings(chapter.name),
+                stderr_file=_Warnings(chapter.name, self._warned),
                 start_timeout=300,
                 kernel_manager_class=self._manager_class(),
                 resources={"metadata": {"path": str(self.folder)}},
@@ -97,12 +99,13 @@ class Kernels:
 class _Warnings:
     """Takes a chapter's standard error, and passes on to the terminal all but progress bars."""
 
-    def __init__(self, chapter: str) -> None:
-        self.chapter = chapter
+    def __init__(self, chapter: str, seen: set[str]) -> None:
+        self.chapter, self.seen = chapter, seen
 
     def write(self, text: str) -> None:
         for line in text.split("\n"):
-            if line.strip() and "\r" not in line:
+            if line.strip() and "\r" not in line and line not in self.seen:
+                self.seen.add(line)
                 log.warning(f"{self.chapter}: {line}")
 
     def flush(self) -> None:
