@@ -35,6 +35,8 @@ def _few_resamples(monkeypatch):
     [
         (HEAVY, True, "Restarts pay"),
         (LIGHT, False, "Restarts do not pay"),
+        (RunTimes([*LIGHT.times, 10_000], cap=10_000), False, "except as insurance"),
+        (RunTimes([*LIGHT.times, *[10**6] * 4], cap=10**6), True, "saving of at least 98%"),
         (NOTHING, False, "No run finished"),
         (HEAVY[:3], False, "cannot tell"),
         (RunTimes([1] + [100] * 19), False, "cannot tell"),

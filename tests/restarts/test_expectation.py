@@ -146,7 +146,7 @@ def test_the_bounds_hold_the_truth(schedule):
 
 def test_stuck_runs_make_fast_growth_infinitely_costly():
     half_stuck = RunTimes([1, 10], cap=10)
-    for schedule in Walsh(2), Doubling(0.9), Never():
+    for schedule in Walsh(2), Doubling(0.9), Never(), lambda i: 3**i, lambda i: 3.0**i:
         assert expected_time(half_stuck, schedule, past_cap="stuck") == math.inf
     assert expected_time(half_stuck, Walsh(1.5), past_cap="stuck") == pytest.approx(3)
 

@@ -274,9 +274,7 @@ class Custom(Schedule):
     def _cutoffs(self, attempts: NDArray, rng: Rng) -> NDArray:
         if not callable(self.terms):
             return np.take(np.array(self.terms, dtype=float), attempts, mode="clip")
-        terms = [self.terms(index + 1) for index in attempts.ravel().tolist()]
-        for term in terms:
-            check_positive("each cutoff", term, finite=False)
+        terms = [_term(self.terms, index + 1) for index in attempts.ravel().tolist()]
         return np.array(terms, dtype=float).reshape(attempts.shape)
 
 
@@ -312,6 +310,15 @@ def as_schedule(schedule: Any) -> Schedule:
 def tidy(number: float) -> float:
     """Return a whole number as an integer, so that it can count steps."""
     return int(number) if abs(number) < 2**63 and number == int(number) else number
+
+
+def _term(function: Callable[[int], float], number: int) -> float:
+    try:
+        term = function(number)
+        check_positive("each cutoff", term, finite=False)
+    except OverflowError:
+        return math.inf
+    return term
 
 
 def _powers(unit: float, base: float, exponents: NDArray) -> NDArray:

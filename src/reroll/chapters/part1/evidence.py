@@ -25,6 +25,7 @@ from reroll.restarts.checks import Rng
 RESAMPLES = 400
 FEWEST_RUNS = 10  # Below this, an interval from resampling means nothing.
 WORTHWHILE = 0.05  # A smaller saving does not count as restarts paying.
+MODEST = 0.2  # Nor does a saving below this that comes from the slowest 1% of runs alone.
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,12 @@ def do_restarts_pay(sample: RunTimes, rng: int) -> tuple[bool, str]:
         f"{at_least(sample)}{number(best.mean)} to {counted(best.time, 'epoch')}, a saving of "
         f"{at_least(sample)}{percent(best.saving)}"
     )
+    usual = sample[np.argsort(sample.times)[: len(sample) - len(sample) // 100]]
+    if best.saving < MODEST and (rest := optimal_cutoff(usual).saving) < WORTHWHILE:
+        return False, (
+            f"**Restarts do not pay** here, except as insurance against a rare slow run: {claim}, "
+            f"but without the slowest 1% of the runs the best saving is {percent(rest, 1)}."
+        )
     cost = costs(sample, {"best": best.schedule}, rng)["best"]
     if cost.verdict == "faster" and held_out_saving(sample) >= WORTHWHILE:
         return True, f"**Restarts pay** here: {claim}."

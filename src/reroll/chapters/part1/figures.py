@@ -53,6 +53,7 @@ def headline(sample: RunTimes, others: Mapping[str, RunTimes], rng: int) -> Figu
         top.axvline(best.cutoff, color=GREY, ls="--", label=f"Best cutoff: {number(best.cutoff)}")
         schedules["Best fixed cutoff"] = best.schedule
     top.set(xlabel="Epochs to reach the target", ylabel="Runs")
+    top.locator_params(axis="y", integer=True)
     top.legend()
     _log(top, "x")
 
