@@ -38,6 +38,7 @@ def _few_resamples(monkeypatch):
         (RunTimes([*LIGHT.times, 10_000], cap=10_000), False, "except as insurance"),
         (RunTimes([*LIGHT.times, *[10**6] * 4], cap=10**6), True, "saving of at least 98%"),
         (NOTHING, False, "No run finished"),
+        (RunTimes([90] * 3 + [100] * 17, cap=100), False, "Raise `max_epochs`"),
         (HEAVY[:3], False, "cannot tell"),
         (RunTimes([1] + [100] * 19), False, "cannot tell"),
     ],

@@ -113,6 +113,12 @@ def do_restarts_pay(sample: RunTimes, rng: int) -> tuple[bool, str]:
         )
     if len(sample) < FEWEST_RUNS:
         return False, f"**{counted(len(sample), 'run')} cannot tell whether restarts pay.**"
+    if best.saving < WORTHWHILE and sample.censored > len(sample) / 100:
+        return False, (
+            f"**These runs cannot tell whether restarts pay.** No cutoff shows a clear gain, but "
+            f"{percent(sample.censored / len(sample))} of the runs were stopped at the cap, so the "
+            "mean without restarts may be far higher than we can see. Raise `max_epochs`."
+        )
     if best.saving < WORTHWHILE:
         gain = f"saves only {percent(best.saving, 1)}" if best.restarts else "is to never restart"
         scope = " as far as runs cut short by the cap can show" * best.mean_is_bound

@@ -42,7 +42,9 @@ def run_bars(sample: RunTimes) -> Figure:
 def headline(sample: RunTimes, others: Mapping[str, RunTimes], rng: int) -> Figure:
     """The spread of training times, above the cost of each remedy."""
     figure = plt.figure(figsize=(6.8, 5.6))
-    top, bottom = (part.subplots() for part in figure.subfigures(2, height_ratios=[1, 1.15]))
+    # As subfigures, the two panels need not share the wide margin of the bars' names.
+    rows = figure.add_gridspec(2, height_ratios=[1, 1.15])
+    top, bottom = (figure.add_subfigure(rows[row]).subplots() for row in (0, 1))
     bins = np.geomspace(0.8 * sample.times.min(), 1.1 * sample.times.max(), 45)
     groups, colours, hatches, labels = zip(*_by_outcome(sample), strict=True)
     times = [sample.times[chosen] for chosen in groups]
