@@ -39,8 +39,8 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
     randomization
         ``"hard"`` meets each label's balance, and ``"soft"`` charges for errors.
     bounds
-        ``(low, high)`` of the coefficients, in the units of X. ``"auto"`` gives each of d standardised
-        inputs ±6/√d, at most ±2.
+        ``(low, high)`` of the coefficients, in the units of X. ``"auto"`` gives each of d
+        standardised inputs ±6/√d, at most ±2.
     noise
         Half-width of the noise. Above 0.5 a hard fit is feasible whenever the bounds contain
         zero. ``"auto"`` is 0.3 n^¼ for n rows, at least 0.7, and triples if the fit fails.

@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.base import clone, is_classifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import BayesianRidge, LogisticRegression, RidgeCV
-from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
@@ -133,12 +133,12 @@ def _listed(items: list[str]) -> str:
 
 
 def _class_scores(model: Any, x: Array, y: Array) -> dict[str, float]:
+    probabilities = model.predict_proba(x)
     # A share of draws can be exactly zero, so every model's probabilities get the same floor.
-    probabilities = model.predict_proba(x).clip(min=0.001)
-    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    of_truth = (probabilities * (y[:, None] == model.classes_)).sum(axis=1).clip(min=0.001)
     return {
         "accuracy": 100 * np.mean(model.classes_[probabilities.argmax(axis=1)] == y),
-        "log loss": log_loss(y, probabilities, labels=model.classes_),
+        "log loss": -np.log(of_truth).mean(),
     }
 
 
