@@ -4,7 +4,7 @@ from reroll.cli import main
 from reroll.parameters import resolve
 
 CONFIGS = {
-    "a.yml": "# Mine\r\nruns: 5\r\nlearning-rate: 1e-3\r\nhidden: [8, 4]\r\nlabel: no\r\ndata: null",
+    "a.yml": "# Me\r\nruns: 5\r\nlearning-rate: 1e-3\r\nhidden: [8, 4]\r\nlabel: no\r\ndata: null",
     "a.json": '{\n\t"learning_rate": 1e-3, "hidden": [8, 4], "label": "no", "data": null\n}',
 }
 
