@@ -115,7 +115,7 @@ def learn_restarts(
     """
     names, spent = Observer(Trainer(dataset, recipe, workers), signals).names, 0
     if horizon is None:
-        horizon, spent, _ = pilot(dataset, recipe, runs, seed=seed, workers=workers)
+        horizon, spent = pilot(dataset, recipe, runs, seed=seed, workers=workers)
     curves = record_curves(dataset, recipe, runs, horizon=horizon, seed=seed, workers=workers)
     policy = learn_policy(curves.select(names), rng=seed)
     context = describe_training(dataset, recipe) | {"runs": len(curves), "seed": seed}
@@ -124,40 +124,43 @@ def learn_restarts(
 
 def pilot(
     dataset: Dataset, recipe: Recipe, runs: int, *, seed: int, workers: Workers | None = None
-) -> tuple[int, int, float]:
-    """Return roughly the best fixed cutoff, the epochs spent on finding it, and a run's cost.
+) -> tuple[int, int]:
+    """Return roughly the best fixed cutoff, and the epochs spent on finding it.
 
-    A few networks are trained until twice the best cutoff so far. The cost is that of one run
-    under the cutoff, on average.
+    A few networks are trained until twice the best cutoff so far.
     """
     trainer, stops = Trainer(dataset, recipe, workers), _stops(recipe.max_epochs)
     runs, seed = min(PARAMETERS["runs"].check(runs), PILOT_RUNS), PARAMETERS["seed"].check(seed)
+    enough = max(2, runs // 8)
 
-    def best_cutoff(times: NDArray, finished: NDArray) -> float:
+    def best_cutoff(times: NDArray, finished: NDArray, fewest: int) -> float:
+        """A cutoff that only a few lucky runs beat is not considered."""
         counts = (finished & (times <= stops[:, None])).sum(axis=1)
-        # One standard error fewer successes, so that a few lucky runs do not end the search.
-        sure = counts - np.sqrt(counts)
-        if not sure.any():
-            return np.inf
-        return stops[np.argmax(sure / np.minimum(times, stops[:, None]).sum(axis=1))]
+        rates = counts / np.minimum(times, stops[:, None]).sum(axis=1)
+        return stops[np.argmax(rates * (counts >= fewest))] if counts[-1] >= fewest else np.inf
 
     def train(_: NDArray) -> Iterator[NDArray]:
         networks = trainer.start(range(runs), seed=seed, attempt=PILOT)
         for stop in stops:
             trainer.train(networks, stop)
-            if stop >= 1.9 * best_cutoff(networks["epochs"], networks["status"] == FINISHED):
+            if stop >= 1.9 * best_cutoff(
+                networks["epochs"], networks["status"] == FINISHED, enough
+            ):
                 break
         yield to_records(trainer, networks, networks["epochs"])
 
-    records = collect(trainer, runs, train, ("pilot", seed, runs), most_epochs=recipe.max_epochs)
-    cutoff = best_cutoff(records["time"], records["finished"])
+    records = collect(
+        trainer, runs, train, ("pilot", seed, runs, enough), most_epochs=recipe.max_epochs
+    )
+    fewest = np.clip(records["finished"].sum(), 2, enough)
+    cutoff = best_cutoff(records["time"], records["finished"], fewest)
     if cutoff == np.inf:
         raise InputError(
             f"{records['finished'].sum()} of {runs} trial runs finished within "
             f"{recipe.max_epochs:,} epochs, too few to learn a policy from. Try more hidden "
             "units, a lower target or more runs"
         )
-    return int(cutoff), int(records["time"].sum()), np.minimum(records["time"], cutoff).mean()
+    return max(2, int(cutoff)), int(records["time"].sum())
 
 
 def describe_training(dataset: Dataset, recipe: Recipe) -> dict[str, Any]:

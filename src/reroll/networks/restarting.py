@@ -24,8 +24,9 @@ from reroll.policies import Policy
 from reroll.restarts import Fixed, Never, Schedule
 from reroll.restarts.schedules import as_schedule
 
-OPEN_RUNS = 256  # Runs in progress on each worker: enough to fill lanes, little to lose.
-STEP_SECONDS = 0.02  # Roughly how long one network trains before the next decisions.
+OPEN_RUNS = 512  # Runs in progress on each worker: enough to fill lanes, little to lose.
+STEP_SECONDS = 0.007  # Roughly how long one network trains before the next decisions.
+LEAST_STRIDE = 8  # The same in epochs, on large data.
 
 
 def restart_runs(
@@ -125,6 +126,9 @@ class Restarter:
             self._columns = [self.observe.names.index(name) for name in strategy.names]
             seen, strategy = (self.observe.parts, len(strategy.names)), Fixed(strategy.cutoff)
         self.schedule = strategy.rounded().capped(cap)
+        # Short attempts soon leave their lanes, so it takes several to keep one lane busy.
+        length = np.minimum(self.schedule.cutoffs(np.arange(32), rng=0), LEAST_STRIDE).mean()
+        self._crowd = 4 if self.policy else round(LEAST_STRIDE / length)
         self._network = trainer.start([], seed=0).dtype
         counters = [(name, np.int64) for name in ("slot", "attempt", "cutoff", "total")]
         flags = [("over", bool), ("last", bool), ("seen", np.float32, seen)]
@@ -137,9 +141,11 @@ class Restarter:
         most it was allowed, ``total`` is the run's epochs so far, and ``last`` ends the run.
         """
         trainer = self.trainer
-        seconds = STEP_SECONDS * (10 if trainer.workers.scheduler else 1)
-        stride = max(8, int(seconds / (2 * register_lanes() * trainer.epoch_seconds)))
-        most_open = trainer.workers.count * max(OPEN_RUNS, stride)
+        # Handing out work takes time, so threads and clusters get longer steps.
+        workers = trainer.workers
+        seconds = STEP_SECONDS * (30 if workers.scheduler else 3 if workers.count > 1 else 1)
+        stride = max(LEAST_STRIDE, int(seconds / (2 * register_lanes() * trainer.epoch_seconds)))
+        most_open = workers.count * max(OPEN_RUNS, stride)
         begun, spent = np.zeros((2, len(runs)), np.int64)  # By slot: the position in `runs`.
         ended, cutoffs = np.zeros(len(runs), bool), dict[int, Iterator[float]]()
         pool = np.zeros(0, self._dtype)
@@ -176,7 +182,8 @@ class Restarter:
         place = np.searchsorted(open_slots, pool["slot"])
         lanes = 1 if self.once else _lanes_for(1, self.trainer.state_size)
         going = np.bincount(place[~pool["over"]], minlength=len(open_slots))
-        wanted = (max(1, lanes // len(open_slots)) - going).clip(0)
+        each = min(lanes * self._crowd // len(open_slots), lanes if self.policy else np.inf)
+        wanted = (int(max(1, each)) - going).clip(0)
         wanted[place[pool["last"]]] = 0
         return wanted
 
