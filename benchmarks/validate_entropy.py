@@ -62,7 +62,7 @@ def coverage():
         rows.append(
             {"Data": name}
             | {f"{n} rows": f"{c:.1f}" for n, c in by_size(scores["coverage", "Hard"]).items()}
-            | {"Error over ridge's": f"{errors['Hard'] / errors['Ridge']:.3f}"}
+            | {"Error over Bayesian ridge's": f"{errors['Hard'] / errors['Bayesian ridge']:.3f}"}
         )
     print_table("Coverage of 90% intervals over 50 splits, in % (95% interval)", rows)
 

@@ -19,9 +19,11 @@ from reroll.entropy.methods import candidates
 from reroll.entropy.models import Linear
 from reroll.entropy.problem import Bounds, HardEnergy, ModelLike, Problem
 from reroll.entropy.quadrature import grids
+from reroll.errors import InputError
 
 # Default tolerances, as shares of the standard deviation of each z + ξ.
 EXACT, FINE, ROUGH = 1e-7, 1e-6, 0.03
+MOST_EQUATIONS = 10_000  # Of the dense system that each Newton step of a linear fit solves.
 
 
 def fit_hard(
@@ -114,6 +116,11 @@ def _exact_fits(
     problem: Problem, allowance: Callable[[Dual, float], Array]
 ) -> Iterator[tuple[HardFit, bool]]:
     """Yield the closed-form fit of a linear model, and whether it meets the balances."""
+    if min(problem.x.shape) > MOST_EQUATIONS:
+        raise InputError(
+            f"a linear fit needs at most {MOST_EQUATIONS:,} observations or at most that many "
+            f"parameters, but the inputs have shape {problem.x.shape}"
+        )
     start = Dual(problem, partial(LinearOutputs, problem), np.zeros(problem.y.size))
     dual = start.minimise(1e-13 * np.abs(problem.y).max())
     miss = np.abs(dual.imbalance)

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin, clone
-from sklearn.linear_model import RidgeCV
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reroll.entropy.arrays import Array, Seed, blocks, positive
@@ -17,10 +16,10 @@ from reroll.entropy.fit import Fit
 from reroll.entropy.hard import fit_hard
 from reroll.entropy.models import Linear
 from reroll.entropy.problem import noise_box
+from reroll.entropy.ridge import pilot_ridge
 from reroll.entropy.soft import fit_soft
 from reroll.errors import InputError
 
-PENALTIES = np.logspace(-4, 4, 17)
 ROOM = 3.0  # How many times wider than strictly needed the automatic intervals are.
 FOLDS = 20
 ENOUGH_ERRORS = 5000  # Held-out errors after which further folds would add nothing.
@@ -30,7 +29,7 @@ class EntropyRegressor(RegressorMixin, EntropyEstimator):
     """A weighted sum, with an entropy-optimal density over the weights.
 
     With intervals of half-widths h and w, the mean of a hard fit is close to ridge regression
-    with the penalty w² / h². The automatic settings choose that ratio by leave-one-out error, and
+    with the penalty w² / h². The automatic settings take that ratio from a ridge fit, and
     make both intervals three times as wide as the ridge fit needs, so they are always feasible.
 
     Parameters
@@ -165,9 +164,9 @@ class EntropyRegressor(RegressorMixin, EntropyEstimator):
             bounds = self._with_intercept(self._coefficient_box(0), y.mean(), spread)
             return bounds, self.noise, self.weight
         standard = design[:, : len(self._input_scale)] / self._input_scale
-        root, largest_coefficient, largest_error, typical_error = _ridge(
-            standard, y, self.fit_intercept
-        )
+        ridge, typical_error = pilot_ridge(standard, y, self.fit_intercept)
+        root, largest_coefficient = ridge.alpha**0.5, np.abs(ridge.coef_).max()
+        largest_error = np.abs(y - ridge.predict(standard)).max()
         floor = 1e-4 * spread  # Even a perfect fit needs intervals with some width.
         typical_error = max(typical_error, floor)
         noise = self.noise
@@ -182,16 +181,6 @@ class EntropyRegressor(RegressorMixin, EntropyEstimator):
             needed = smallest_noise(Linear(), design, y, bounds)
             noise = max(root * typical_half, ROOM * needed, floor)
         return bounds, noise, 1 / typical_error if is_auto(self.weight) else self.weight
-
-
-def _ridge(standard: Array, y: Array, fit_intercept: bool) -> tuple[float, float, float, float]:
-    """Fit ridge regression with the penalty of least leave-one-out error.
-
-    Return the penalty's root, the largest coefficient and error, and the typical held-out error.
-    """
-    ridge = RidgeCV(PENALTIES, fit_intercept=fit_intercept).fit(standard, y)
-    largest_error = np.abs(y - ridge.predict(standard)).max()
-    return ridge.alpha_**0.5, np.abs(ridge.coef_).max(), largest_error, (-ridge.best_score_) ** 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ PARAMETERS: tuple[Parameter, ...] = (
         "noise_width", 0.2, "Half-width of the noise in the two-parameter example.", float, 0, 100
     ),
     Parameter(
-        "soft_weight", 10.0, "Cost of a unit of error in that example's soft fit.", float, 0.01, 100
+        "soft_weight", 5.0, "Cost of a unit of error in that example's soft fit.", float, 0.01, 100
     ),
     Parameter("documents", 500, "Random documents in the paper's Figure 2.", low=10, high=10_000),
     Parameter("vocabulary", 40, "Words that describe an Austen passage.", low=5, high=500),

@@ -1,22 +1,23 @@
 """Estimators compared on the same random splits, as the training sample grows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import BayesianRidge, LogisticRegression, RidgeCV
+from sklearn.linear_model import BayesianRidge, LogisticRegression
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from reroll.entropy import EntropyClassifier, EntropyRegressor
 from reroll.entropy.arrays import Array
+from reroll.entropy.ridge import pilot_ridge
 
 MOST_TEST_ROWS = 2000
 
@@ -50,6 +51,17 @@ class Estimate:
         return "wins" if (self.low > 0) == higher_is_better else "loses"
 
 
+class SamePenaltyRidge(BaseEstimator):
+    """Ridge regression with the penalty that `EntropyRegressor` picks, to isolate randomization."""
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.ridge_ = pilot_ridge(X, y)[0]
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return self.ridge_.predict(X)
+
+
 def classifiers(seed: int) -> dict[str, Any]:
     """Return both randomizations and their rival, all with default settings."""
     return {
@@ -63,7 +75,7 @@ def regressors(seed: int) -> dict[str, Any]:
     """Return hard randomization and its two rivals."""
     return {
         "Hard": EntropyRegressor(random_state=seed),
-        "Ridge": RidgeCV(np.logspace(-4, 4, 17)),
+        "Ridge": SamePenaltyRidge(),
         "Bayesian ridge": BayesianRidge(),
     }
 
@@ -91,7 +103,7 @@ def compare(
     """
     inputs, target, rows = np.asarray(X, dtype=float), np.asarray(y), {}
     classify = is_classifier(next(iter(models.values())))
-    score: Callable[..., dict[str, float]] = _class_scores if classify else _value_scores
+    score = _class_scores if classify else _value_scores
     for size in sorted(set(sizes)):
         state = np.random.RandomState([seed, size])
         for split in range(splits):

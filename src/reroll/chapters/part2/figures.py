@@ -130,10 +130,7 @@ def learning_curves(panels: Mapping[str, pd.DataFrame], target: float | None = N
 def fans(past: pd.Series, future: pd.Series, ensembles: Mapping[str, Array], ylabel: str) -> Figure:
     """Draw each ensemble's trajectories and central bands against the held-out values."""
     rows = len(ensembles)
-    figure, axes = plt.subplots(
-        rows, figsize=(6.8, 1.8 + 2 * rows), squeeze=False, sharex=True, sharey=True
-    )
-    ends = [np.quantile(paths, [0.05, 0.95], axis=0) for paths in ensembles.values()]
+    figure, axes = plt.subplots(rows, figsize=(6.8, 1.8 + 2 * rows), squeeze=False, sharex=True)
     for ax, (title, paths) in zip(axes[:, 0], ensembles.items(), strict=True):
         for share, alpha in (0.9, 0.15), (0.5, 0.3):
             band = np.quantile(paths, [0.5 - share / 2, 0.5 + share / 2], axis=0)
@@ -143,9 +140,10 @@ def fans(past: pd.Series, future: pd.Series, ensembles: Mapping[str, Array], yla
         ax.plot(future.index, np.median(paths, axis=0), color=GREEN, lw=2, label="Median")
         ax.plot(past, "o-", color=GREY, markersize=3, linewidth=1, label="Learnt from")
         ax.plot(future, "D", color=ORANGE, markersize=4, mec="black", mew=0.4, label="Held out")
-        ax.set(title=title, ylabel=ylabel)
-    shown = np.r_[np.ravel(ends), past, future]
-    ax.set(xlabel="Year", ylim=shown.min() + np.ptp(shown) * np.array([-0.05, 1.05]))
+        shown = np.r_[np.quantile(paths, [0.05, 0.95], axis=0).ravel(), past, future]
+        limits = shown.min() + np.ptp(shown) * np.array([-0.05, 1.05])
+        ax.set(title=title, ylabel=ylabel, ylim=limits)
+    ax.set_xlabel("Year")
     legend = ax.get_legend_handles_labels()
     figure.legend(*legend, loc="outside upper center", ncols=5, fontsize="small", columnspacing=1)
     return figure

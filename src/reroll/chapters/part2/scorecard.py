@@ -18,8 +18,8 @@ def vector(values: Array, digits: int = 4) -> str:
 
 
 def check_row(claim: str, paper: str, error: float, limit: float) -> Row:
-    """Judge a claim that something is zero."""
-    return Row(claim, paper, f"off by {error:.0e}", NONE, "agrees" if error <= limit else "differs")
+    """Judge a density by the share of its probability that is misplaced."""
+    return Row(claim, paper, f"off by {error:.3%}", NONE, "agrees" if error <= limit else "differs")
 
 
 def example_rows() -> list[Row]:
@@ -32,7 +32,9 @@ def example_rows() -> list[Row]:
         rows.append(_numbers(claim, ex.TRANSCRIBED_B, b.multipliers))
     except InfeasibleError as error:
         ours = f"none exist without noise wider than {error.smallest_noise:.5f}"
-        rows.append(Row(claim, vector(ex.TRANSCRIBED_B) + " †", ours, NONE, "differs"))
+        rows.append(
+            Row(claim, vector(ex.TRANSCRIBED_B) + "\N{NO-BREAK SPACE}†", ours, NONE, "differs")
+        )
     past, later = (
         ex.since(ex.POPULATION[0], ex.YEARS),
         ex.since(ex.LATER_POPULATION[0], ex.LATER_YEARS),
@@ -60,4 +62,4 @@ def contest_row(claim: str, gaps: pd.Series, higher_is_better: bool) -> Row:
 def _numbers(claim: str, transcribed: Array, ours: Array) -> Row:
     agrees = np.allclose(ours, transcribed, rtol=0.05, atol=0.001)
     verdict = "agrees" if agrees else "differs"
-    return Row(claim, vector(transcribed) + " †", vector(ours), NONE, verdict)
+    return Row(claim, vector(transcribed) + "\N{NO-BREAK SPACE}†", vector(ours), NONE, verdict)
