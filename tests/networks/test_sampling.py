@@ -1,7 +1,7 @@
 """Samples are cached, extended, repaired and resumed without changing a single run."""
 
 import errno
-import json
+import os
 import signal
 import socket
 import subprocess
@@ -15,7 +15,7 @@ import pytest
 
 from reroll.cli import main
 from reroll.data import Dataset, thyroid
-from reroll.networks import Recipe, Trainer, cross_validate, sample_runs, train_runs
+from reroll.networks import Recipe, Trainer, Workers, cross_validate, sample_runs, train_runs
 
 XOR = Dataset.from_arrays("XOR", [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
 RECIPE = Recipe(hidden=2, target=1, learning_rate=1, max_epochs=300, folds=1)
@@ -185,7 +185,7 @@ def cluster(tmp_path):
     try:
         with Client(scheduler_file=str(card), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield json.loads(card.read_text())["address"], processes[1:]
+            yield client, processes[1:]
     finally:
         for process in processes:
             process.kill()
@@ -194,12 +194,15 @@ def cluster(tmp_path):
 
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_file(cache, cluster, unbroken):
-    address, workers = cluster
+    client, workers = cluster
+    address = client.scheduler.address
     with subprocess.Popen([*SAMPLE, "--scheduler", address], stdout=subprocess.PIPE) as process:
         wait_for_a_saved_run(cache, process)
         workers[0].kill()
         assert process.poll() is None
         assert process.communicate(timeout=300)[0] == unbroken
+    # The one thread that is left still does the work.
+    assert Workers(scheduler=address).map(os.getpid, [()]) == [workers[1].pid]
 
 
 @pytest.mark.slow

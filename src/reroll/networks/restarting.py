@@ -16,7 +16,7 @@ from reroll.networks.lanes import register_lanes
 from reroll.networks.recipe import Recipe
 from reroll.networks.sampling import Runs, collect, to_records, train_runs
 from reroll.networks.signals import GROUPS, Observer
-from reroll.networks.trainer import Trainer, _lanes_for
+from reroll.networks.trainer import Trainer, lanes_for
 from reroll.networks.workers import Workers
 from reroll.parameters import PARAMETERS
 from reroll.parameters.dynamic import BUDGET, BUDGET_CAPS
@@ -180,7 +180,7 @@ class Restarter:
     def _wanted(self, pool: NDArray, open_slots: NDArray) -> NDArray:
         """Return how many attempts each open run should begin now."""
         place = np.searchsorted(open_slots, pool["slot"])
-        lanes = 1 if self.once else _lanes_for(1, self.trainer.state_size)
+        lanes = 1 if self.once else lanes_for(1, self.trainer.state_size)
         going = np.bincount(place[~pool["over"]], minlength=len(open_slots))
         each = min(lanes * self._crowd // len(open_slots), lanes if self.policy else np.inf)
         wanted = (int(max(1, each)) - going).clip(0)

@@ -194,7 +194,7 @@ def _still_training(status: NDArray, epochs: NDArray, limit: NDArray) -> NDArray
     return live[np.argsort(epochs[live], kind="stable")]
 
 
-def _lanes_for(networks: int, state_size: int) -> int:
+def lanes_for(networks: int, state_size: int) -> int:
     """Choose how many lanes to train in. Each width is compiled once, when first needed."""
     register = register_lanes()
     if networks <= 4 and state_size > 500:  # Idle lanes would push large networks out of cache.
@@ -216,7 +216,7 @@ def _train_round(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
         queue = _still_training(networks.status, networks.epochs, networks.limit)
         if not len(queue):
             break
-        width = _lanes_for(len(queue), size)
+        width = lanes_for(len(queue), size)
         block = aligned_zeros(3 + 4 * rule.units + size, width)
         train_in_lanes(rule, patterns, hardest_first, networks, queue, sweeps, block, (0,) * width)
     return networks

@@ -51,7 +51,9 @@ class Workers:
         backend = {"backend": "threading"}
         if self.scheduler:
             backend = {"backend": "dask", "client": _connect(self.scheduler)}
-        with joblib.parallel_config(**backend):
+        with joblib.parallel_config(**backend) as config:
+            # Left to count for itself, joblib stays on this machine if a cluster has one thread.
+            config["backend"].effective_n_jobs = lambda n_jobs: n_jobs
             parallel = joblib.Parallel(n_jobs=max(2, len(tasks)), batch_size=1)
             return parallel(joblib.delayed(function)(*task) for task in tasks)
 
