@@ -19,14 +19,14 @@ PARAMETERS: tuple[Parameter, ...] = (
     ),
     Parameter(
         "live_runs", 1000, "Jobs really trained with the policy, and with the best fixed cutoff.",
-        low=16, high=1_000_000, quick=32,
+        low=16, high=1_000_000, quick=24,
     ),
     Parameter(
-        "map_runs", 96, "Runs in each cell of the map; each alternative gets twice as many.",
+        "map_runs", 128, "Runs in each cell of the map; each alternative gets twice as many.",
         low=10, high=100_000, quick=16,
     ),
     Parameter(
-        "map_epochs", 2000, "The cap of the runs in the map.", low=4, high=10_000_000, quick=500
+        "map_epochs", 2000, "The cap of the runs in the map.", low=4, high=10_000_000, quick=400
     ),
     Parameter(
         "map_widths", [2, 3, 4, 6], "Hidden units in the map; twice as many for the digits.",

@@ -16,14 +16,14 @@ def heat_map(found: GainMap) -> Figure:
     rows = max(len(panel) for panel in found.panels.values())
     figure = Figure(figsize=(6.8, 1.0 + 0.6 * rows))
     for axes, (axis, panel) in zip(figure.subplots(1, 2), found.panels.items(), strict=True):
-        gains = [[t.speedup if t.sample.finished.any() else np.nan for t in row] for row in panel]
+        gains = [[_shade(trial) for trial in row] for row in panel]
         axes.set_facecolor("0.85")
         axes.imshow(gains, cmap="Blues", norm=LogNorm(1, 8), origin="lower", aspect="auto")
         for y, row in enumerate(panel):
             for x, trial in enumerate(row):
-                look = {"ha": "center", "color": "white" if trial.speedup > 3.3 else "black"}
+                look = {"ha": "center", "color": "white" if gains[y][x] > 3.3 else "black"}
                 gain, epochs = _labels(trial)
-                axes.text(x, y, gain, va="bottom", size=11, weight="bold", **look)
+                axes.text(x, y, gain, va="bottom", size=9.5, weight="bold", **look)
                 axes.text(x, y - 0.08, epochs, va="top", size=9, **look)
         axes.set_xticks(range(len(panel[0])), [str(t.recipe.hidden) for t in panel[0]])
         axes.set_yticks(range(len(panel)), [f"{getattr(row[0].recipe, axis):g}" for row in panel])
@@ -31,11 +31,15 @@ def heat_map(found: GainMap) -> Figure:
     return figure
 
 
+def _shade(trial: Trial) -> float:
+    return float(np.sqrt(np.prod(trial.speedups))) if trial.sample.finished.any() else np.nan
+
+
 def _labels(trial: Trial) -> tuple[str, str]:
     if not trial.sample.finished.any():
-        return "–", "none done"
-    gain = f"{trial.speedup:.1f}×" if trial.cutoff else "1"
-    return ("≥" * bool(trial.sample.censored) + gain), number(trial.epochs)
+        return "–", "no finish"
+    ends = dict.fromkeys(f"{gain:.1f}" if gain < 9.95 else f"{gain:.0f}" for gain in trial.speedups)
+    return "–".join(ends), number(trial.epochs)
 
 
 def alternatives(costs: dict[str, Interval], restarted: float, cap: float) -> Figure:

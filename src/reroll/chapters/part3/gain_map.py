@@ -17,6 +17,7 @@ from reroll.restarts import Interval, RunTimes
 
 AXES = {"init_scale": "Initial scale", "learning_rate": "Learning rate"}
 WORTHWHILE = 1.1  # A smaller speed-up does not count as restarts paying.
+PATIENCE = 5  # Without restarts, a stuck run is given up after this many of the map's caps.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,19 @@ class Trial:
     def epochs(self) -> float:
         """The epochs for each success when following the advice, or else restarting at the cap."""
         return self.sample.mean / self.speedup if self.cutoff else time_per_success(self.sample)
+
+    @property
+    def speedups(self) -> tuple[float, float]:
+        """The speed-up if the unfinished runs were about to finish, and if they were stuck."""
+        if not self.sample.censored or not self.sample.finished.any():
+            return self.speedup, self.speedup
+        stuck = self.waiting_until(PATIENCE * self.recipe.max_epochs)
+        return self.speedup, max(self.speedup, time_per_success(stuck) / self.epochs)
+
+    def waiting_until(self, limit: float) -> RunTimes:
+        """Return the runs as if each unfinished one had gone on in vain until ``limit``."""
+        finished = self.sample.finished
+        return RunTimes(np.where(finished, self.sample.times, limit), finished)
 
 
 @dataclass(frozen=True)
@@ -117,6 +131,8 @@ def describe_map(found: GainMap) -> str:
     text = f"restarts pay in {len(paying) or 'none'} of the {len(trials)} recipes"
     if paying:
         text += f", by a factor of up to {max(t.speedup for t in paying):.1f}"
+    if maybe := sum(t.speedups[1] >= WORTHWHILE and not t.pays for t in trials):
+        text += f", and in {maybe} more if the unfinished runs are stuck"
     need = "gains from restarts too" if fastest.pays else "shows no gain from restarts"
     return f"{text}. The fastest takes {number(fastest.epochs)} epochs, and {need}. {setting}"
 
@@ -127,8 +143,8 @@ def work(dataset: Dataset, trial: Trial, usual: Recipe) -> Interval:
     An unfinished run is charged the usual cap, so that a lower cap is no restart in disguise.
     """
     ours, theirs = (Trainer(dataset, recipe).weight_count for recipe in (trial.recipe, usual))
-    epochs = np.where(trial.sample.finished, trial.sample.times, usual.max_epochs)
-    return cost(RunTimes(epochs * ours / theirs, trial.sample.finished))
+    epochs = cost(trial.waiting_until(usual.max_epochs))
+    return Interval(*np.multiply(epochs, ours / theirs))
 
 
 def alternatives_table(trials: dict[str, Trial]) -> pd.DataFrame:
@@ -162,5 +178,11 @@ def generalisation_table(groups: dict[str, tuple[np.ndarray, np.ndarray]]) -> pd
     rows = []
     for name, pair in groups.items():
         means = [f"{percent(x.mean(), 2)} ({len(x):,})" if len(x) else "–" for x in pair]
-        rows.append([name, *means, limits(accuracy_gap(*pair), lambda x: number(round(x, 2) + 0))])
+        rows.append(
+            [
+                name,
+                *means,
+                limits(accuracy_gap(*pair), lambda x: f"{round(x, 2) + 0:+.2f}".replace("-", "−")),
+            ]
+        )
     return pd.DataFrame(rows, columns=["Data", "Kept", "Dropped", "Difference (points)"])
