@@ -30,6 +30,7 @@ parts:
       - file: scorecard
       - file: instructors
       - file: glossary
+      - file: api
       - file: parameters
       - file: provenance
       - file: bibliography

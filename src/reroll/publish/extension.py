@@ -1,4 +1,4 @@
-"""A Sphinx extension for what Jupyter Book lacks: parts and fitted tables in print."""
+"""A Sphinx extension that suits the pages to print, and tidies the API reference."""
 
 import inspect
 from typing import Any
@@ -19,6 +19,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", _suit_paper)
     app.setup_extension("sphinx.ext.autodoc")
     app.connect("autodoc-process-docstring", _tidy_docstring, priority=900)
+    app.connect("autodoc-skip-member", _skip_foreign)
     return {"parallel_read_safe": True}
 
 
@@ -61,6 +62,12 @@ def _width(texts: list[str]) -> tuple[float, float]:
     words = (word for text in texts for word in text.split())
     least = 3 + 1.15 * min(16, max(map(len, words), default=1))
     return least, max(least, 3 + min(WIDEST_COLUMN, max(map(len, texts))))
+
+
+def _skip_foreign(_: Any, kind: str, name: str, member: Any, skip: bool, options: Any) -> bool:
+    """Leave out what a class inherits from other libraries."""
+    function = getattr(member, "fget", None) or getattr(member, "func", member)
+    return skip or not str(getattr(function, "__module__", "")).startswith("reroll.")
 
 
 def _tidy_docstring(_: Any, kind: str, name: str, thing: Any, options: Any, lines: list) -> None:

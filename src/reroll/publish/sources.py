@@ -87,12 +87,6 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
 
 def _read_notebook(root: Path, name: str) -> NotebookNode:
     path = root / "notebooks" / f"{name}.ipynb"
-    if not path.exists():  # TEMPORARY
-        cell = nbformat.v4.new_code_cell("", metadata={"tags": ["parameters"]})
-        spec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        return nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_markdown_cell(f"# {name}"), cell], metadata={"kernelspec": spec}
-        )
     try:
         notebook = nbformat.read(path, as_version=4)
         for literal in _literals(notebook).values():

@@ -1,0 +1,57 @@
+"""What every committed notebook must be like. Nothing here runs one."""
+
+import json
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from reroll.parameters import PARAMETERS
+from reroll.publish.handouts import write_notebooks
+from reroll.publish.sources import ROOT, read_chapters, tags
+
+CHAPTERS = read_chapters()
+each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.name)
+
+
+def test_every_notebook_is_in_the_book():
+    assert {path.stem for path in ROOT.glob("notebooks/*.ipynb")} == {c.name for c in CHAPTERS}
+
+
+def test_every_parameter_reaches_a_chapter():
+    assert {name for chapter in CHAPTERS for name in chapter.defaults} == PARAMETERS.keys()
+
+
+@each_chapter
+def test_defaults_are_the_same_everywhere(chapter):
+    assert chapter.defaults == {name: PARAMETERS[name].default for name in chapter.defaults}
+
+
+@each_chapter
+def test_no_outputs_are_committed(chapter):
+    cells = json.loads((ROOT / "notebooks" / f"{chapter.name}.ipynb").read_bytes())["cells"]
+    assert not any(cell.get("outputs") for cell in cells)
+
+
+@each_chapter
+def test_a_chapter_has_takeaways_and_two_solved_exercises(chapter):
+    cells = chapter.notebook.cells
+    assert any(re.search("^#+ .*takeaways", cell.source, re.I | re.M) for cell in cells)
+    assert "".join("s" if "solution" in tags(c) else "-" for c in cells).count("-s") >= 2
+
+
+def test_students_notebooks_need_nothing_from_the_solutions(tmp_path):
+    write_notebooks(tmp_path, student=True)
+    check = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", tmp_path]
+    assert subprocess.run(check).returncode == 0
+    for path in tmp_path.glob("*.ipynb"):
+        prose = [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown"]
+        assert not re.findall(r"\{[a-z:]+\}`.*|(?:```|:::)\{.*", "\n".join(prose)), path.name
+
+
+def test_the_labs_code_runs(capsys):
+    lab = (ROOT / "book" / "instructors.md").read_text("utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", lab, re.DOTALL)), {})
+    assert "restart" in capsys.readouterr().out.lower()
