@@ -10,6 +10,7 @@ from sphinx.util.texescape import escape
 from sphinx_proof.nodes import proof_node
 
 LINE, WIDEST_COLUMN = 85, 55  # In characters. A longer cell wraps.
+MOST_ROWS = 12  # A longer table may break across pages.
 PIXELS_PER_PERCENT = 8  # Of the width of a line.
 
 
@@ -40,7 +41,7 @@ def _suit_paper(app: Sphinx, page: nodes.document) -> None:
             if image.get("width", "").endswith("px"):
                 image["width"] = f"{min(100, int(image['width'][:-2]) // PIXELS_PER_PERCENT)}%"
         for proof in list(page.findall(proof_node)):
-            proof.replace_self(nodes.container("", *proof.children))
+            proof.replace_self(nodes.container("", *proof[0].children))
 
 
 def _fit_tables(app: Sphinx, page: nodes.document) -> None:
@@ -54,7 +55,8 @@ def _fit_tables(app: Sphinx, page: nodes.document) -> None:
         total = max(LINE, sum(widths))
         spec = "".join(rf">{{\raggedright\arraybackslash}}\X{{{w}}}{{{total}}}" for w in widths)
         table.parent.insert(table.parent.index(table), addnodes.tabular_col_spec(spec=spec))
-        table["classes"] = ["colwidths-given"]
+        may_break = len(list(table.findall(nodes.row))) > MOST_ROWS
+        table["classes"] = ["colwidths-given", *["longtable"] * may_break]
 
 
 def _width(texts: list[str]) -> tuple[float, float]:

@@ -42,7 +42,7 @@ def _edition(edition: Edition) -> str:
     changed = [f"`{n}` = {_value(v)}" for n, v in edition.values.items() if v != usual[n]]
     notes = []
     if edition.quick:
-        notes.append("This is a quick build. Its samples are small, so its numbers are rough.")
+        notes.append("This is a quick build: small samples, a low cap, and so rough numbers.")
     if changed:
         notes.append(f"These parameters differ from their defaults: {'; '.join(changed)}.")
     if edition.skipped:
