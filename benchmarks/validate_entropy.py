@@ -1,7 +1,9 @@
 """The estimators' accuracy and coverage on data that played no part in choosing their defaults.
 
-The defaults were chosen on breast-cancer and wine classes, diabetes, Friedman's first problem
-and ``make_classification``. Name ``accuracy``, ``coverage`` or ``balances`` to run one study.
+The classifier's were chosen on breast cancer, wine, iris and ``make_classification``, and the
+regressor's on diabetes, Friedman's first problem and ``make_regression``.
+
+Name ``accuracy``, ``coverage`` or ``balances`` to run one study.
 """
 
 import sys
@@ -9,7 +11,8 @@ import sys
 import numpy as np
 from scipy import special, stats
 from sklearn import datasets
-from sklearn.mixture import GaussianMixture
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 
 from benchmarks.entropy import breast_cancer
 from benchmarks.timing import print_table
@@ -23,8 +26,9 @@ SIZES, SEED = (20, 50, 100), 1
 def accuracy():
     pixels, digit = datasets.load_digits(return_X_y=True)
     pair, passages, patients = np.isin(digit, (3, 8)), austen(), thyroid()
+    trio = np.isin(digit, (1, 4, 7))
     problems = {
-        "Iris": (*datasets.load_iris(return_X_y=True), 10),
+        "Digits, 1, 4 or 7, by 4 components": (PCA(4).fit_transform(pixels[trio]), digit[trio], 10),
         "Digits, 3 or 8": (pixels[pair], digit[pair], 10),
         "Digits, all ten": (pixels, digit, 3),
         "Thyroid": (patients.inputs, patients.labels, 6),
@@ -73,12 +77,12 @@ def weighted_outputs(x, theta, points, rng):
     This shares no code with the library. The fit's points only shape the proposal.
     """
     u = special.ndtri((points.clip(-1 + 1e-9, 1 - 1e-9) + 1) / 2)
-    features = special.expit(points @ x.T)[:, np.argsort(-np.abs(theta))[:6]]
-    labels = GaussianMixture(8, random_state=SEED).fit_predict(features)
-    parts = [u[labels == k] for k in range(8) if (labels == k).sum() > 200]
-    proposals = [stats.multivariate_t(p.mean(axis=0), np.cov(p.T), df=30, seed=rng) for p in parts]
+    features = special.expit(points @ x[np.argsort(-np.abs(theta))[:40]].T)
+    labels = KMeans(16, random_state=SEED).fit_predict(features)
+    parts = [u[labels == k] for k in range(16) if (labels == k).sum() > 100]
+    proposals = [stats.multivariate_t(p.mean(axis=0), np.cov(p.T), df=40, seed=rng) for p in parts]
     logs, sums = [], []
-    for _ in range(40):
+    for _ in range(60):
         u = np.vstack([proposal.rvs(2000) for proposal in proposals])
         z = special.expit((2 * special.ndtr(u) - 1) @ x.T)
         offered = special.logsumexp([proposal.logpdf(u) for proposal in proposals], axis=0)
@@ -94,7 +98,7 @@ def balances():
         x, y = breast_cancer(s)
         fit = fit_hard(Sigmoid(), x, y, bounds=(-1, 1), noise=0.6, tolerance=tolerance, rng=rng)
         theta = fit.multipliers
-        mean, size = weighted_outputs(x, theta, fit.parameters.sample(20_000, rng), rng)
+        mean, size = weighted_outputs(x, theta, fit.parameters.sample(40_000, rng), rng)
         noise = 1 / theta - 0.6 / np.tanh(0.6 * theta)
         rows.append(
             {

@@ -22,8 +22,8 @@ from reroll.entropy.models import Sigmoid
 from reroll.entropy.soft import fit_soft
 from reroll.errors import InputError
 
-# The automatic settings, chosen on breast cancer, wine and synthetic data.
-HALF_WIDTH, REACH = 2.0, 6.0
+# The automatic settings, chosen on breast cancer, wine, iris and synthetic data.
+HALF_WIDTH, REACH = 5.0, 9.0
 NOISE, LEAST_NOISE = 0.3, 0.7
 TOLERANCE = 0.05
 
@@ -40,7 +40,7 @@ class EntropyClassifier(ClassifierMixin, EntropyEstimator):
         ``"hard"`` meets each label's balance, and ``"soft"`` charges for errors.
     bounds
         ``(low, high)`` of the coefficients, in the units of X. ``"auto"`` gives each of d
-        standardised inputs ±6/√d, at most ±2.
+        standardised inputs ±9/√d, at most ±5.
     noise
         Half-width of the noise. Above 0.5 a hard fit is feasible whenever the bounds contain
         zero. ``"auto"`` is 0.3 n^¼ for n rows, at least 0.7, and triples if the fit fails.

@@ -108,7 +108,7 @@ def learning_curves(panels: Mapping[str, pd.DataFrame], target: float | None = N
     """Draw each model's mean score and its 95% interval. ``target`` marks the last panel."""
     figure, axes = _panels(len(panels), 3.6)
     names = list(dict.fromkeys(name for scores in panels.values() for name in scores))
-    handles = {}
+    handles: dict[str, Any] = {}
     for ax, (label, scores) in zip(axes, panels.items(), strict=True):
         for name in scores:
             k, found = names.index(name), by_size(scores[name])
@@ -116,8 +116,8 @@ def learning_curves(panels: Mapping[str, pd.DataFrame], target: float | None = N
             margins = [each.high - each.mean for each in found.values()]
             # Nudge the models apart, so that their bars do not hide each other.
             sizes = np.array(list(found)) * 1.04 ** (k - 1)
-            style = {"fmt": MARKERS[k] + DASHES[k], "color": f"C{k}", "markersize": 4}
-            handles[str(name)] = ax.errorbar(sizes, means, margins, **style)
+            marks = MARKERS[k] + DASHES[k]
+            handles[str(name)] = ax.errorbar(sizes, means, margins, fmt=marks, color=f"C{k}", ms=4)
         ax.set(xscale="log", xlabel="Training rows", ylabel=label)
         ax.set_xticks(list(found), [str(size) for size in found])
         ax.minorticks_off()

@@ -40,7 +40,7 @@ def example_rows() -> list[Row]:
         ex.since(ex.LATER_POPULATION[0], ex.LATER_YEARS),
     )
     c = fit_hard(ex.growth, past, ex.POPULATION, bounds=ex.GROWTH_BOUNDS, noise=ex.GROWTH_NOISE)
-    miss = np.linalg.norm(c.predict(later) - ex.LATER_POPULATION, keepdims=True)
+    miss = np.array([np.linalg.norm(c.predict(later) - ex.LATER_POPULATION)])
     return [
         *rows,
         _numbers("World population: multipliers", ex.TRANSCRIBED_C, c.multipliers),
