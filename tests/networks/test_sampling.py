@@ -1,7 +1,6 @@
 """Samples are cached, extended, repaired and resumed without changing a single run."""
 
 import errno
-import os
 import signal
 import socket
 import subprocess
@@ -15,7 +14,7 @@ import pytest
 
 from reroll.cli import main
 from reroll.data import Dataset, thyroid
-from reroll.networks import Recipe, Trainer, Workers, cross_validate, sample_runs, train_runs
+from reroll.networks import Recipe, Trainer, cross_validate, sample_runs, train_runs
 
 XOR = Dataset.from_arrays("XOR", [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
 RECIPE = Recipe(hidden=2, target=1, learning_rate=1, max_epochs=300, folds=1)
@@ -192,6 +191,10 @@ def cluster(tmp_path):
             process.wait()
 
 
+def tasks_done(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_file(cache, cluster, unbroken):
     client, workers = cluster
@@ -202,7 +205,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_file(cache, cluster, unbr
         assert process.poll() is None
         assert process.communicate(timeout=300)[0] == unbroken
     # The one thread that is left still does the work.
-    assert Workers(scheduler=address).map(os.getpid, [()]) == [workers[1].pid]
+    before = tasks_done(client)
+    subprocess.run([*SAMPLE, "--runs=1", "--seed=2", "--scheduler", address], check=True)
+    assert tasks_done(client) > before
 
 
 @pytest.mark.slow
