@@ -19,10 +19,9 @@ from reroll.errors import InputError
 from reroll.networks.curves import check_policy
 from reroll.networks.kernel import DIVERGED, FINISHED
 from reroll.networks.recipe import Recipe
-from reroll.networks.restarting import Restarter, as_strategy
+from reroll.networks.restarting import OneCore, Restarter, as_strategy
 from reroll.networks.signals import activate, split_layers, weighted_sums
 from reroll.networks.trainer import Trainer
-from reroll.networks.workers import Workers
 from reroll.policies import Policy
 
 
@@ -115,7 +114,7 @@ class RestartMLPClassifier(ClassifierMixin, BaseEstimator):
         seed: Any = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        trainer = Trainer(dataset, recipe, Workers(1))
+        trainer = Trainer(dataset, recipe, OneCore())
         restarter = Restarter(trainer, strategy, budget=self.budget, seed=seed)
 
         attempts, best, most_accurate = [], None, -1.0

@@ -1,5 +1,6 @@
 """Really train with restarts, under a schedule or a policy."""
 
+import copy
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -67,11 +68,7 @@ def restart_runs(
         once = replace(recipe, max_epochs=restarter.budget)
         return train_runs(dataset, once, runs, seed=seed, workers=workers)
 
-    def train(indices: NDArray) -> Iterator[NDArray]:
-        for attempts in restarter.attempts(indices):
-            last = attempts[attempts["last"]]
-            yield to_records(restarter.trainer, last, last["total"])
-
+    train = restarter.on_cluster if restarter.trainer.workers.scheduler else restarter.records
     # A function of the user's may change while its name does not, so its runs are not cached.
     own_code = callable(getattr(strategy, "terms", None))
     if own_code or not type(strategy).__module__.startswith("reroll."):
@@ -97,6 +94,13 @@ def as_strategy(strategy: Any) -> Schedule | Policy:
         if os.path.isfile(strategy):
             return Policy.load(strategy)
         raise InputError(f"{error}; or give the file of a policy") from None
+
+
+class OneCore(Workers):
+    """One core of this machine, whatever the environment names."""
+
+    def __init__(self) -> None:
+        self.scheduler, self.jobs, self._local = None, 1, 1
 
 
 class Restarter:
@@ -134,6 +138,20 @@ class Restarter:
         flags = [("over", bool), ("last", bool), ("seen", np.float32, seen)]
         self._dtype = np.dtype([*self._network.descr, *counters, *flags])
 
+    def records(self, runs: NDArray) -> Iterator[NDArray]:
+        """Yield the records of these runs as they end."""
+        for attempts in self.attempts(runs):
+            last = attempts[attempts["last"]]
+            yield to_records(self.trainer, last, last["total"])
+
+    def on_cluster(self, runs: NDArray) -> Iterator[NDArray]:
+        """The same, with whole runs sent to each worker: a trip for each decision would be slow."""
+        workers = self.trainer.workers
+        while len(runs):
+            count = min(workers.count, len(runs))
+            now, runs = np.split(runs, [count * OPEN_RUNS // 2])
+            yield from workers.map(_on_one_core, [(self, now[k::count]) for k in range(count)])
+
     def attempts(self, runs: NDArray) -> Iterator[NDArray]:
         """Yield the attempts of these runs as they are settled, each run's in order.
 
@@ -141,9 +159,9 @@ class Restarter:
         most it was allowed, ``total`` is the run's epochs so far, and ``last`` ends the run.
         """
         trainer = self.trainer
-        # Handing out work takes time, so threads and clusters get longer steps.
+        # Handing out work takes time, so threads get longer steps.
         workers = trainer.workers
-        seconds = STEP_SECONDS * (30 if workers.scheduler else 3 if workers.count > 1 else 1)
+        seconds = STEP_SECONDS * (3 if workers.count > 1 else 1)
         stride = max(LEAST_STRIDE, int(seconds / (2 * register_lanes() * trainer.epoch_seconds)))
         most_open = workers.count * max(OPEN_RUNS, stride)
         begun, spent = np.zeros((2, len(runs)), np.int64)  # By slot: the position in `runs`.
@@ -210,6 +228,12 @@ class Restarter:
             before = np.where(k[:, None, None] > 0, pool["seen"][due], now)
             over[due] = self.policy.score(k, now, before) < self.policy.bars[k]
             pool["seen"][due] = now
+
+
+def _on_one_core(restarter: Restarter, runs: NDArray) -> NDArray:
+    restarter = copy.deepcopy(restarter)  # Arrays that came over the network may be read-only.
+    restarter.trainer.workers = OneCore()
+    return np.concatenate(list(restarter.records(runs)))
 
 
 def _sum_before(values: NDArray, groups: NDArray) -> NDArray:

@@ -130,9 +130,9 @@ def describe_map(found: GainMap) -> str:
         return f"no run finished with any recipe. {setting}"
     text = f"restarts pay in {len(paying) or 'none'} of the {len(trials)} recipes"
     if paying:
-        text += f", by a factor of up to {max(t.speedup for t in paying):.1f}"
+        text += f", in one by a factor of {max(t.speedup for t in paying):.1f} or more"
     if maybe := sum(t.speedups[1] >= WORTHWHILE and not t.pays for t in trials):
-        text += f", and in {maybe} more if the unfinished runs are stuck"
+        text += f". They would in {maybe} others if the unfinished runs there are stuck"
     need = "gains from restarts too" if fastest.pays else "shows no gain from restarts"
     return f"{text}. The fastest takes {number(fastest.epochs)} epochs, and {need}. {setting}"
 

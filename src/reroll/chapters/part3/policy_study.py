@@ -13,9 +13,9 @@ from reroll.chapters.part1.words import counted, describe_task, limits, number
 from reroll.chapters.part3 import rivals
 from reroll.data import Dataset
 from reroll.errors import InputError
-from reroll.networks import Recipe, Trainer, Workers, sample_runs
+from reroll.networks import Recipe, Trainer, sample_runs
 from reroll.networks.curves import pilot
-from reroll.networks.restarting import Restarter
+from reroll.networks.restarting import OneCore, Restarter
 from reroll.parameters.training import MAX_SEED
 from reroll.policies import Curves, Policy, time_per_success
 from reroll.restarts import (
@@ -130,8 +130,7 @@ def tuned_rivals(policy: Policy, record: Curves, test: Curves) -> dict[str, RunT
 
 def seconds_each(task: Task, strategy: Schedule | Policy, runs: int) -> tuple[float, float]:
     """Return the time on one core for each job and for each epoch. Nothing comes from the cache."""
-    trainer = Trainer(task.dataset, task.recipe, Workers(1))
-    trainer.workers.scheduler = None  # The clock is this machine's.
+    trainer = Trainer(task.dataset, task.recipe, OneCore())
     for count in 1, 16:  # Compile and load the code before the clock starts.
         trainer.train(trainer.start(range(count), seed=0), until=1)
     restarter = Restarter(trainer, strategy, budget=None, seed=task.fresh_seed)
