@@ -57,8 +57,8 @@ def fit_hard(
         Half-width of the noise intervals: a number, or an array that broadcasts to the shape of
         ``observed``. A `Box` gives intervals that are not centred on zero.
     tolerance
-        The largest imbalance to accept, in the units of y. By default closed forms go on to
-        rounding error, quadrature aims for a millionth of the standard deviation of each
+        The largest imbalance to accept, in the units of y. By default closed forms aim for
+        ten decimals, quadrature aims for a millionth of the standard deviation of each
         z_j + ξ_j, and no fit is accepted beyond 3% of it.
     method
         ``"auto"`` uses closed forms for linear models, quadrature for up to four parameters, and
@@ -122,7 +122,9 @@ def _exact_fits(
             f"parameters, but the inputs have shape {problem.x.shape}"
         )
     start = Dual(problem, partial(LinearOutputs, problem), np.zeros(problem.y.size))
-    dual = start.minimise(1e-13 * np.abs(problem.y).max())
+    # Ten decimals, unless y is so small that they say little or so large that rounding hides them.
+    size = np.abs(problem.y).max()
+    dual = start.minimise(np.clip(1e-10, 1e-14 * size, 1e-11 * size))
     miss = np.abs(dual.imbalance)
     density, theta = dual.outputs.density, dual.noise.tilt
     fit = HardFit(problem, density, dual.noise, "exact", math.inf, theta, float(miss.max()))

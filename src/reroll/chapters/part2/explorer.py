@@ -45,7 +45,8 @@ def noise_explorer() -> go.Figure:
         yaxis={"title": "a₂", "scaleanchor": "x", **square},
         sliders=[slider],
         height=520,
-        margin={"l": 50, "r": 10, "t": 60, "b": 10},
+        # Room for the colour bar is kept even when it is absent, so that the slider stays put.
+        margin={"l": 50, "r": 90, "t": 60, "b": 10},
     )
 
 
