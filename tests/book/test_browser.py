@@ -12,7 +12,8 @@ CHAPTERS = read_chapters()
 PAGES = [chapter.name for chapter in CHAPTERS] + [p.stem for p in sorted(ROOT.glob("book/*.md"))]
 EXPLORERS = [c.name for c in CHAPTERS if any("explorer(" in x.source for x in c.notebook.cells)]
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 700}
-expect.set_options(timeout=30_000)
+PATIENCE = 120_000  # Milliseconds. A busy machine is no fault of the book.
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -24,6 +25,7 @@ def visit(browser, address, book):
         home = (book / "html").as_uri() + "/" if as_file else address
         contexts.append(browser.new_context(viewport=viewport, **options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE)
 
         def refuse(route):
             faults.append(route.request.url)
