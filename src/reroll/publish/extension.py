@@ -10,7 +10,7 @@ from sphinx.util.texescape import escape
 from sphinx_proof.nodes import proof_node
 
 LINE, WIDEST_COLUMN = 85, 55  # In characters. A longer cell wraps.
-MOST_ROWS = 12  # A longer table may break across pages.
+MOST_LINES = 16  # A longer table may break across pages.
 PIXELS_PER_PERCENT = 8  # Of the width of a line.
 
 
@@ -55,7 +55,7 @@ def _fit_tables(app: Sphinx, page: nodes.document) -> None:
         total = max(LINE, sum(widths))
         spec = "".join(rf">{{\raggedright\arraybackslash}}\X{{{w}}}{{{total}}}" for w in widths)
         table.parent.insert(table.parent.index(table), addnodes.tabular_col_spec(spec=spec))
-        may_break = len(list(table.findall(nodes.row))) > MOST_ROWS
+        may_break = len(list(table.findall(nodes.row))) + len(table.astext()) / LINE > MOST_LINES
         table["classes"] = ["colwidths-given", *["longtable"] * may_break]
 
 
