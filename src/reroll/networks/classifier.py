@@ -19,9 +19,10 @@ from reroll.errors import InputError
 from reroll.networks.curves import check_policy
 from reroll.networks.kernel import DIVERGED, FINISHED
 from reroll.networks.recipe import Recipe
-from reroll.networks.restarting import OneCore, Restarter, as_strategy
+from reroll.networks.restarting import Restarter, as_strategy
 from reroll.networks.signals import activate, split_layers, weighted_sums
 from reroll.networks.trainer import Trainer
+from reroll.networks.workers import OneCore
 from reroll.policies import Policy
 
 

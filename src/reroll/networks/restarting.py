@@ -18,7 +18,7 @@ from reroll.networks.recipe import Recipe
 from reroll.networks.sampling import Runs, collect, to_records, train_runs
 from reroll.networks.signals import GROUPS, Observer
 from reroll.networks.trainer import Trainer, lanes_for
-from reroll.networks.workers import Workers
+from reroll.networks.workers import OneCore, Workers
 from reroll.parameters import PARAMETERS
 from reroll.parameters.dynamic import BUDGET, BUDGET_CAPS
 from reroll.policies import Policy
@@ -94,13 +94,6 @@ def as_strategy(strategy: Any) -> Schedule | Policy:
         if os.path.isfile(strategy):
             return Policy.load(strategy)
         raise InputError(f"{error}; or give the file of a policy") from None
-
-
-class OneCore(Workers):
-    """One core of this machine, whatever the environment names."""
-
-    def __init__(self) -> None:
-        self.scheduler, self.jobs, self._local = None, 1, 1
 
 
 class Restarter:

@@ -67,6 +67,13 @@ class Workers:
             )
 
 
+class OneCore(Workers):
+    """One core of this machine, whatever the environment names."""
+
+    def __init__(self) -> None:
+        self.scheduler, self.jobs, self._local = None, 1, 1
+
+
 def check_scheduler(address: str) -> None:
     """Fail within seconds, and say why, unless a Dask scheduler with workers is at ``address``."""
     _cluster_threads(address)

@@ -63,7 +63,7 @@ def _findings(edition: Edition) -> str:
         found = [(chapter, edition.results(chapter).get("finding")) for chapter in chapters]
         items = [f"- {text} [Read on]({chapter.name}.ipynb)." for chapter, text in found if text]
         if items:
-            blocks += [f"### {part}", "\n".join(items)]
+            blocks += [f"**{part}**", "\n".join(items)]
     return "\n\n".join(blocks) or "The chapters that report findings were not run."
 
 

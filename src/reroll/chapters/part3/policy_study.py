@@ -15,7 +15,8 @@ from reroll.data import Dataset
 from reroll.errors import InputError
 from reroll.networks import Recipe, Trainer, sample_runs
 from reroll.networks.curves import pilot
-from reroll.networks.restarting import OneCore, Restarter
+from reroll.networks.restarting import Restarter
+from reroll.networks.workers import OneCore
 from reroll.parameters.training import MAX_SEED
 from reroll.policies import Curves, Policy, time_per_success
 from reroll.restarts import (
