@@ -14,8 +14,9 @@ LOGISTIC, TANH, RELU = range(3)
 ACTIVATIONS = {"logistic": LOGISTIC, "tanh": TANH, "relu": RELU}
 
 # The part of a recipe that compiled code needs. `sizes` counts each layer's units, inputs first;
-# `units` and `weights` are the network's totals.
-Rule = namedtuple("Rule", "sizes units weights activation cross_entropy rate momentum")
+# `units` and `weights` are the network's totals. `has_momentum` is a tuple, empty for "no": the
+# compiler knows a tuple's length, and so leaves momentum out of the code that has no use for it.
+Rule = namedtuple("Rule", "sizes units weights activation cross_entropy rate momentum has_momentum")
 
 
 @inlined
@@ -70,12 +71,16 @@ def go_up(rule: Rule, w: Any, out: Any) -> Any:
 
 @inlined
 def _weighted_sums(w: Any, x: Any, out: Any, inputs: int, units: int) -> None:
-    for j in range(units):
-        z = w[0]
+    # Three sums go side by side, so that none has to wait for its last addition.
+    for j in range(0, units, 3):
+        k, m = min(j + 1, units - 1), min(j + 2, units - 1)
+        w_j, w_k, w_m = w + j * (1 + inputs), w + k * (1 + inputs), w + m * (1 + inputs)
+        z_j, z_k, z_m = w_j[0], w_k[0], w_m[0]
         for i in range(inputs):
-            z = fma(w[1 + i], x[i], z)
-        out[j] = z
-        w = w + (1 + inputs)
+            z_j = fma(w_j[1 + i], x[i], z_j)
+            z_k = fma(w_k[1 + i], x[i], z_k)
+            z_m = fma(w_m[1 + i], x[i], z_m)
+        out[j], out[k], out[m] = z_j, z_k, z_m
 
 
 @inlined
@@ -121,7 +126,7 @@ def go_down(rule: Rule, w: Any, out: Any, step: Any, label: int, learns: Any) ->
 @inlined
 def moved(rule: Rule, weight: Any, velocity: Any, step: Any, x: Any, learns: Any) -> Any:
     """Return a weight after one update. With momentum, update its ``velocity[0]`` too."""
-    if rule.momentum == 0:
+    if len(rule.has_momentum) == 0:
         return fma(step, x, weight)
     kept = fma(learns, rule.momentum, 1.0 - learns)
     # Without the tiny constant, the velocities of a dead unit would decay into slow denormals.

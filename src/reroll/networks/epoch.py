@@ -68,7 +68,7 @@ def _sweep_first_layer(
             weight = moved(rule, weight, velocity, step_b, done_b.x[i], done_b.learns)
             w[i] = weight
             sum_a = fma(weight, a.x[i], sum_a)
-            if rule.momentum:  # This part of a's update is known already.
+            if len(rule.has_momentum):  # This part of a's update is known already.
                 weight = fma(a.learns * rule.momentum, velocity[0], weight)
             sum_b = fma(weight, b.x[i], sum_b)
         a.out[j], b.out[j] = sum_a, sum_b

@@ -66,6 +66,7 @@ class Trainer:
             recipe.loss == "cross-entropy",
             np.float32(recipe.learning_rate),
             np.float32(recipe.momentum),
+            (True,) if recipe.momentum else (),
         )
         self.state_size = self.weight_count * (2 if recipe.momentum else 1)
         self.workers.check_memory(4 * self.state_size * 8 * register_lanes())
