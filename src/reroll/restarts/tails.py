@@ -82,7 +82,8 @@ def hill_plot(sample: RunTimes | ArrayLike, largest: int | None = None) -> Hill:
     else:
         _check_tail(largest, sample)
     start = len(sample) - largest - 1
-    longest = np.sort(np.partition(sample.times, start)[start:])[::-1].astype(float, copy=False)
+    longest = np.partition(sample.times, start)[start:] if start else sample.times
+    longest = np.sort(longest)[::-1].astype(float, copy=False)
     tail, threshold = np.arange(1, largest + 1), longest[1:]
     finished = tail
     if sample.censored:
@@ -94,9 +95,13 @@ def hill_plot(sample: RunTimes | ArrayLike, largest: int | None = None) -> Hill:
         finished = tail - np.cumsum(np.bincount(ranks[ranks < largest], minlength=largest))
     with np.errstate(divide="ignore", invalid="ignore"):
         # Summing the gaps between neighbours avoids cancellation when times are close.
-        excess = np.cumsum(tail * np.log1p((longest[:-1] - threshold) / threshold))
-        alpha = finished / excess
-    alpha[(finished == 0) | (excess == 0) | (threshold == 0)] = np.nan
+        # The work is done in place, since fresh memory costs more than the arithmetic.
+        excess = longest[:-1] - threshold
+        excess /= threshold
+        np.log1p(excess, out=excess)
+        excess *= tail
+        alpha = np.divide(finished, np.cumsum(excess, out=excess), out=excess)
+    alpha[(alpha == 0) | (alpha == np.inf)] = np.nan
     return Hill(alpha, tail, threshold, finished)
 
 
