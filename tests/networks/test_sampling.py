@@ -52,6 +52,12 @@ def test_unfinished_runs_have_the_cap_as_their_time_and_miss_the_target():
     assert ((runs.training_accuracy == 1) == finished).all()
 
 
+def test_diverged_runs_are_unfinished_and_the_cause_is_named(caplog):
+    sample = sample_runs(XOR, replace(RECIPE, learning_rate=1e12), 5)
+    assert rows(sample) == [(300, False)] * 5
+    assert "diverged in 5 of 5 runs" in caplog.text
+
+
 def test_more_runs_train_only_the_new_ones(started):
     few, many, fewer = (rows(sample_runs(XOR, RECIPE, runs)) for runs in (50, 120, 20))
     assert started == list(range(120))

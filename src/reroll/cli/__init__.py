@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from reroll.cli import analyze, build, cache, learn, notebooks, sample
 from reroll.errors import InputError
@@ -15,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="reroll", description="Rerun two papers on randomness in learning."
     )
+    parser.add_argument("--version", action="version", version=f"reroll {version('reroll')}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         name = command.__name__.rpartition(".")[2]

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from reroll.data.datasets import Dataset
 from reroll.errors import InputError
 from reroll.networks.cache import open_journal
-from reroll.networks.kernel import FINISHED
+from reroll.networks.kernel import DIVERGED, FINISHED
 from reroll.networks.recipe import Recipe
 from reroll.networks.trainer import VERSION, Trainer
 from reroll.networks.workers import Workers
@@ -30,6 +30,8 @@ RECORD = np.dtype(
 )
 BLOCK_RUNS, BLOCK_BYTES = 4096, 16_000_000  # The most networks that are in flight, per worker.
 DAY = 86_400
+
+log = logging.getLogger("reroll")
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,11 @@ def _train_plainly(trainer: Trainer, runs: int, seed: int) -> Runs:
             stopped = networks[positions]
             time = np.where(stopped["status"] == FINISHED, stopped["epochs"], cap)
             yield to_records(trainer, stopped, time)
+        if diverged := np.count_nonzero(networks["status"] == DIVERGED):
+            log.warning(
+                f"The weights diverged in {diverged:,} of {len(networks):,} runs, which count as "
+                "unfinished at the cap. Try a lower learning_rate."
+            )
 
     identity = "no restarts", seed, trainer.rotating_folds
     return Runs.from_records(collect(trainer, runs, train, identity, most_epochs=cap))
@@ -160,7 +167,7 @@ def collect(
         if not len(todo):
             return records
         if warning := duration_warning(trainer, len(todo), most_epochs):
-            logging.getLogger("reroll").warning(warning)
+            log.warning(warning)
         block = trainer.workers.count * min(BLOCK_RUNS, 32 + BLOCK_BYTES // 4 // trainer.state_size)
         with _progress_bar(runs, runs - len(todo)) as progress:
             for indices in np.array_split(todo, -(-len(todo) // block)):
