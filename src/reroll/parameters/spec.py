@@ -49,7 +49,8 @@ class Parameter:
             text = "a file's path" if self.is_file else "text"
             return "one of " + ", ".join(self.choices) if self.choices else text
         noun = "a whole number" if self.kind is int else "a number"
-        return f"{noun} from {self.low:,} to {self.high:,}" + ", or a list of them" * self.many
+        low, high = (f"{x:,}" if isinstance(x, int) else f"{x:g}" for x in (self.low, self.high))
+        return f"{noun} from {low} to {high}" + ", or a list of them" * self.many
 
     def check(self, value: Any) -> Any:
         """Return the value in its proper type, reading it from text if need be.
