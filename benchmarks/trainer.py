@@ -38,6 +38,7 @@ CASES = [
     ("XOR", Recipe(hidden=2, target=1, learning_rate=0.5, folds=1), 100_000),
     ("100,000 rows", Recipe(max_epochs=20), 100),
 ]
+SCALING = [PAPER, ("Thyroid", Recipe(max_epochs=300), 1000), CASES[3], CASES[-2]]
 AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
@@ -60,7 +61,7 @@ def experiment(data, recipe, runs, jobs):
 
 
 def compare(data, recipe, runs):
-    """Return our seconds on one core, and a row of ratios."""
+    """Return a row of ratios on one core."""
     if hasattr(os, "sched_setaffinity"):  # Before JAX starts its threads.
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     from benchmarks.peers import PEERS
@@ -80,7 +81,18 @@ def compare(data, recipe, runs):
     for name, peer in PEERS.items():
         each = peer(inputs, labels, sizes, runs)
         row[name] = f"{each * epochs / time:,.1f}x" if each else "not installed"
-    return time, row
+    return row
+
+
+def two_cores(data, recipe, runs):
+    one, two = (experiment(data, recipe, runs, jobs)[0] for jobs in (1, 2))
+    return {
+        "Data": data,
+        "Runs": f"{runs:,}",
+        "Cap": f"{recipe.max_epochs:,}",
+        "Seconds on two cores": f"{two:.1f}",
+        "Gain": f"{one / two:.2f}x",
+    }
 
 
 def in_new_process(cases, environment=None):
@@ -89,12 +101,9 @@ def in_new_process(cases, environment=None):
 
 
 def main():
-    times, rows = zip(*in_new_process(CASES), strict=True)
-    print_table("Training: each peer's time over ours, on one core", rows)
-    print_table("Training with AVX2 only", [in_new_process([PAPER], AVX2)[0][1]])
-    time, _ = experiment(*PAPER, jobs=2)
-    row = {"Seconds": f"{time:.1f}", "Against one core": f"{times[0] / time:.2f}x"}
-    print_table("The paper's experiment on two cores", [row])
+    print_table("Training: each peer's time over ours, on one core", in_new_process(CASES))
+    print_table("Training with AVX2 only", in_new_process([PAPER], AVX2))
+    print_table("Two cores against one", [two_cores(*case) for case in SCALING])
 
 
 if __name__ == "__main__":

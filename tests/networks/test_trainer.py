@@ -157,6 +157,12 @@ def test_measures_match_the_reference():
         assert measures.hidden_slope[run] == pytest.approx(slopes, abs=1e-5)
 
 
+def test_measures_do_not_depend_on_the_workers():
+    one, two = (Trainer(blobs(5000), Recipe(), Workers(jobs)) for jobs in (1, 2))
+    networks = one.start(range(3001), seed=0)
+    np.testing.assert_equal(vars(one.measure(networks)), vars(two.measure(networks)))
+
+
 def test_the_logistic_function_is_as_exact_as_it_claims():
     @lanes.njit
     def apply(values, width):

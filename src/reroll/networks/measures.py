@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from reroll.networks.backprop import Rule, forward, is_right, logistic, slope
 from reroll.networks.epoch import Patterns
 from reroll.networks.lanes import aligned_zeros, compiled, fma, per_lane, register_lanes, shared
+from reroll.networks.workers import writable
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,26 @@ class Measures:
     recall: NDArray
     hidden_slope: NDArray
 
+    @classmethod
+    def from_sums(cls, sums: NDArray, classes: int) -> "Measures":
+        """Turn the rows that `tally` gives into means."""
+        errors, (held_right, held_count) = sums[:, :2].T, sums[:, 2:4].T
+        right, counts, slopes = np.split(sums[:, 4:], [classes, 2 * classes], axis=1)
+        training_count = counts.sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            return cls(
+                training_accuracy=right.sum(axis=1) / training_count,
+                held_out_accuracy=held_right / held_count,
+                training_error=errors[0] / training_count / 2,
+                held_out_error=errors[1] / held_count / 2,
+                recall=right / counts,
+                hidden_slope=slopes / training_count[:, None],
+            )
 
-def measure(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) -> Measures:
-    """Measure networks with the given weights (a row each) and held-out folds."""
+
+def tally(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) -> NDArray:
+    """Return sums over the patterns for networks with these weights and held-out folds."""
+    rule, patterns = writable(rule), writable(patterns)
     classes, units, width = rule.sizes[-1], rule.units, 2 * register_lanes()
     sums = np.empty((len(weights), 4 + classes + units))
     for start in range(0, len(weights), width):
@@ -45,24 +63,15 @@ def measure(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) ->
         w = aligned_zeros(1 + weights.shape[1] + units, width)
         w[0, :count], w[1 : 1 + weights.shape[1], :count] = folds[batch], weights[batch].T
         totals = aligned_zeros(sums.shape[1], width)
-        _tally(rule, patterns, w, totals, (0,) * width)
+        _tally_in_lanes(rule, patterns, w, totals, (0,) * width)
         sums[batch] = totals.T[:count]
-    errors, (held_right, held_count) = sums[:, :2].T, sums[:, 2:4].T
-    right, counts, slopes = np.split(sums[:, 4:], [classes, 2 * classes], axis=1)
-    training_count = counts.sum(axis=1)
-    with np.errstate(invalid="ignore"):
-        return Measures(
-            training_accuracy=right.sum(axis=1) / training_count,
-            held_out_accuracy=held_right / held_count,
-            training_error=errors[0] / training_count / 2,
-            held_out_error=errors[1] / held_count / 2,
-            recall=right / counts,
-            hidden_slope=slopes / training_count[:, None],
-        )
+    return sums
 
 
 @compiled
-def _tally(rule: Rule, patterns: Patterns, block: NDArray, sums: NDArray, lanes: tuple) -> None:
+def _tally_in_lanes(
+    rule: Rule, patterns: Patterns, block: NDArray, sums: NDArray, lanes: tuple
+) -> None:
     """Fill ``sums``. The rows of ``block`` are the fold, the weights, and room for the units."""
     classes, units = rule.sizes[-1], rule.units
     inputs, folds = shared(patterns.inputs, lanes), shared(patterns.folds, lanes)

@@ -12,9 +12,9 @@ from reroll.networks.backprop import ACTIVATIONS, Rule
 from reroll.networks.epoch import Patterns
 from reroll.networks.kernel import TRAINING, Columns, train_in_lanes
 from reroll.networks.lanes import aligned_zeros, register_lanes
-from reroll.networks.measures import Measures, measure
+from reroll.networks.measures import Measures, tally
 from reroll.networks.recipe import Recipe
-from reroll.networks.workers import Workers
+from reroll.networks.workers import Workers, writable
 
 # Part of every cache key. Raise it with any change that alters a run's result.
 VERSION = 2
@@ -149,7 +149,12 @@ class Trainer:
 
     def measure(self, networks: NDArray) -> Measures:
         """Return the networks' accuracies, errors and saturation as they stand."""
-        return measure(self.rule, self.patterns, self.weights(networks), networks["fold"])
+        useful = 1 + int(len(networks) * self.epoch_seconds / TURN_SECONDS / 2)
+        parts = np.array_split(networks, min(self.workers.count, useful) if useful > 1 else 1)
+        tasks = [(self.rule, self.patterns, self.weights(part), part["fold"]) for part in parts]
+        # One small task is not worth a trip to a cluster.
+        sums = self.workers.map(tally, tasks) if len(tasks) > 1 else [tally(*tasks[0])]
+        return Measures.from_sums(np.concatenate(sums), classes=self.rule.sizes[-1])
 
     def _initial_limits(self) -> NDArray:
         inputs, units = self.rule.sizes[:-1], self.rule.sizes[1:]
@@ -206,10 +211,8 @@ def lanes_for(networks: int, state_size: int) -> int:
 
 def _train_round(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
     """Train for one round on one core. The clock decides when a run pauses, never its result."""
-    # Arrays that came over the network may be read-only.
-    patterns = Patterns(*(np.require(column, requirements="W") for column in patterns))
-    networks = Columns(*(np.array(column) for column in networks))
-    rule = rule._replace(sizes=rule.sizes.copy())
+    rule, patterns = writable(rule), writable(patterns)
+    networks = Columns(*map(np.array, networks))  # A copy, since a cluster may retry the task.
     rows, size = len(patterns.labels), networks.state.shape[1]
     sweeps = 1 + int(TURN_SECONDS / (rows * _pattern_seconds(rule, size)))
     hardest_first, deadline = np.tile(np.arange(rows), (2, 1)), time.monotonic() + ROUND_SECONDS

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import joblib
+import numpy as np
 import psutil
 
 from reroll.errors import InputError
@@ -72,6 +73,14 @@ class OneCore(Workers):
 
     def __init__(self) -> None:
         self.scheduler, self.jobs, self._local = None, 1, 1
+
+
+def writable(fields: Any) -> Any:
+    """Return a named tuple whose arrays can be written to, unlike some that came over a network."""
+    return fields._make(
+        np.require(field, requirements="W") if isinstance(field, np.ndarray) else field
+        for field in fields
+    )
 
 
 def check_scheduler(address: str) -> None:
