@@ -63,11 +63,11 @@ def restart_runs(
     strategy = as_strategy(strategy)
     if isinstance(strategy, Policy):
         check_policy(strategy, dataset, recipe, same_rows=True)
-    restarter = Restarter(Trainer(dataset, recipe, workers), strategy, budget=budget, seed=seed)
     if strategy == Never():
-        once = replace(recipe, max_epochs=restarter.budget)
+        once = replace(recipe, max_epochs=_total_budget(budget, recipe.max_epochs, once=True))
         return train_runs(dataset, once, runs, seed=seed, workers=workers)
 
+    restarter = Restarter(Trainer(dataset, recipe, workers), strategy, budget=budget, seed=seed)
     train = restarter.on_cluster if restarter.trainer.workers.scheduler else restarter.records
     # A function of the user's may change while its name does not, so its runs are not cached.
     own_code = callable(getattr(strategy, "terms", None))
@@ -109,10 +109,8 @@ class Restarter:
     ) -> None:
         cap = trainer.recipe.max_epochs
         self.trainer, self.seed = trainer, PARAMETERS["seed"].check(seed)
-        self.budget = BUDGET.check(budget) or BUDGET_CAPS * cap
         self.once = strategy == Never()
-        if self.once:
-            self.budget = min(self.budget, cap)
+        self.budget = _total_budget(budget, cap, once=self.once)
         self.policy, self.checkpoints, seen = None, np.zeros(0, np.int64), (0, 0)
         if isinstance(strategy, Policy):
             self.policy, self.checkpoints = strategy, np.ceil(strategy.checkpoints).astype(np.int64)
@@ -221,6 +219,12 @@ class Restarter:
             before = np.where(k[:, None, None] > 0, pool["seen"][due], now)
             over[due] = self.policy.score(k, now, before) < self.policy.bars[k]
             pool["seen"][due] = now
+
+
+def _total_budget(budget: int | None, cap: int, *, once: bool) -> int:
+    """Return the most epochs that a run may use. A single attempt cannot outlast the cap."""
+    budget = BUDGET.check(budget) or BUDGET_CAPS * cap
+    return min(budget, cap) if once else budget
 
 
 def _on_one_core(restarter: Restarter, runs: NDArray) -> NDArray:

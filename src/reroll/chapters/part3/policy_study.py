@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reroll.chapters.part1.evidence import costs, monte_carlo
+from reroll.chapters.part1.evidence import RESAMPLES, costs, monte_carlo
 from reroll.chapters.part1.words import counted, describe_task, limits, number
 from reroll.chapters.part3 import rivals
 from reroll.data import Dataset
@@ -83,7 +83,7 @@ def best_cutoff(runs: Curves | RunTimes) -> Fixed:
 
 def cost(attempts: RunTimes) -> Interval:
     """Return the epochs for each success, with a 95% interval."""
-    return bootstrap(time_per_success, attempts, resamples=400, rng=0)
+    return bootstrap(time_per_success, attempts, resamples=RESAMPLES, rng=0)
 
 
 def ratio(attempts: RunTimes, yardstick: RunTimes) -> Interval:
