@@ -14,14 +14,13 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
-from unittest import mock
 
 from sklearn.datasets import load_digits, make_classification
 
 from benchmarks.timing import print_table, seconds
 from reroll import networks
 from reroll.data import Dataset, thyroid
-from reroll.networks import Recipe, Trainer, Workers, sample_runs
+from reroll.networks import Recipe, Trainer, Workers, lanes, sample_runs
 
 DATA = {
     "Thyroid": thyroid,
@@ -52,11 +51,11 @@ SWEEP = {
     "init_scale": [0.1, 0.5, 1, 2, 3],
 }
 SWEEP_RUNS, SWEEP_CAP = 32, 300
-AVX2 = {
-    "NUMBA_CPU_NAME": "haswell",
-    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
-    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
-}
+
+
+def use_avx2_only():
+    lanes.PROCESSOR, lanes.FEATURES = "haswell", "+avx,+avx2,+fma"
+    os.environ["XLA_FLAGS"] = "--xla_cpu_max_isa=AVX2"
 
 
 def experiment(data, recipe, runs, jobs):
@@ -67,7 +66,7 @@ def experiment(data, recipe, runs, jobs):
         with tempfile.TemporaryDirectory() as os.environ["REROLL_CACHE"]:
             samples.append(sample_runs(dataset, recipe, runs, workers=Workers(jobs)))
 
-    for few in 1, 4, 16, 64:  # Compile every layout.
+    for few in 1, 16, 32, 64:  # Compile every layout.
         run(replace(recipe, max_epochs=1), few)
     time = seconds(lambda: run(recipe, runs), repeats=1)
     if time < 0.5:
@@ -89,7 +88,7 @@ def problem(data, hidden):
     trainer = Trainer(DATA[data](), Recipe(hidden, folds=1 if data == "XOR" else 10))
     patterns, training = trainer.patterns, trainer.patterns.folds != 0
     inputs = patterns.inputs[training, 1:].copy()
-    return inputs, patterns.labels[training], trainer.rule.sizes.tolist()
+    return inputs, patterns.labels[training], trainer.sizes.tolist()
 
 
 @functools.cache
@@ -119,7 +118,8 @@ def compare_sweep():
     """Return a row for each way in which JAX could train the same sweep."""
     peers, base = on_one_core(), Recipe(max_epochs=SWEEP_CAP)
     arguments, samples = (thyroid(), networks.grid(SWEEP, base), SWEEP_RUNS), []
-    experiment("Thyroid", base, 1, jobs=1)  # Compiles.
+    for hidden in SWEEP["hidden"]:  # Compiles.
+        experiment("Thyroid", Recipe(hidden, max_epochs=1), 1, jobs=1)
     with tempfile.TemporaryDirectory() as os.environ["REROLL_CACHE"]:
         train = functools.partial(networks.sample_recipes, *arguments, workers=Workers(1))
         ours = seconds(lambda: samples.extend(train()), repeats=1)
@@ -167,7 +167,7 @@ def main(tables):
             title = f"100 recipes with {SWEEP_RUNS} runs each and a cap of {SWEEP_CAP}, on one core"
             print_table(title, process.submit(compare_sweep).result())
     if "avx2" in tables:
-        with mock.patch.dict(os.environ, AVX2), ProcessPoolExecutor(1, spawn) as process:
+        with ProcessPoolExecutor(1, spawn, use_avx2_only) as process:
             print_table("Training with AVX2 only", [process.submit(compare, *PAPER).result()])
     if "cores" in tables:
         print_table("Two cores against one", [two_cores(*case) for case in SCALING])

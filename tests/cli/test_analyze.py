@@ -66,7 +66,7 @@ def test_the_page_cannot_replace_the_runs(runs, capsys):
 def test_a_plain_answer_imports_nothing_heavy(runs):
     script = (
         "import sys; from reroll.cli import main; main(sys.argv[1:]); "
-        "sys.exit(len({'numba', 'matplotlib', 'scipy.stats', 'sklearn'} & set(sys.modules)))"
+        "sys.exit(len({'llvmlite', 'matplotlib', 'scipy.stats', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script, "analyze", runs[0]]).returncode == 0
 

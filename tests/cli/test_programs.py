@@ -190,7 +190,7 @@ def test_an_interruption_keeps_the_slow_runs_as_unfinished(tmp_path):
 def test_run_imports_nothing_heavy():
     script = (
         "import sys; from reroll.cli import main; main('run --strategy luby -- true'.split()); "
-        "sys.exit(len({'scipy', 'pandas', 'numba', 'tqdm'} & set(sys.modules)))"
+        "sys.exit(len({'scipy', 'pandas', 'llvmlite', 'tqdm'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

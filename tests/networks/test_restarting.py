@@ -152,7 +152,7 @@ def test_unit_signals_match_a_plain_forward_pass(hidden, activation):
     logistic = lambda z: 1 / (1 + np.exp(-z))  # noqa: E731
     function = {"logistic": logistic, "tanh": np.tanh, "relu": lambda z: z.clip(0)}[activation]
     x, sums = ((WINE.inputs - trainer.centre) / trainer.scale)[WINE.labels == 1], []
-    for layer in split_layers(trainer.weights(networks), trainer.rule.sizes):
+    for layer in split_layers(trainer.weights(networks), trainer.sizes):
         sums.append(x @ layer[2, :, 1:].T + layer[2, :, 0])
         x = function(sums[-1])
     assert signals["units: sum 1"] == pytest.approx(sums[0][:, 0].mean(), abs=1e-4)
@@ -166,7 +166,7 @@ def test_unit_signals_match_a_plain_forward_pass(hidden, activation):
 def test_an_equivalent_network_gets_the_same_score(policy):
     trainer = Trainer(XOR, RECIPE)
     networks = trainer.start([0, 0], seed=0)
-    first, second = (layer[1] for layer in split_layers(networks["state"], trainer.rule.sizes))
+    first, second = (layer[1] for layer in split_layers(networks["state"], trainer.sizes))
     second[:, 0] += second[:, 1]
     first[0], second[:, 1] = -first[0], -second[:, 1]
     first[:], second[:, 1:] = first[::-1].copy(), second[:, :0:-1].copy()

@@ -4,7 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, namedtuple
 from dataclasses import replace
 from unittest import mock
 
@@ -19,7 +19,7 @@ from reroll.data import Dataset
 from reroll.errors import InputError
 from reroll.networks import Recipe, Trainer, Workers, backprop, lanes
 from reroll.networks.kernel import DIVERGED, FINISHED
-from reroll.networks.layout import shapes
+from reroll.networks.layout import choices
 
 FUNCTIONS = {
     "logistic": (special.expit, lambda z: special.expit(z) * special.expit(-z)),
@@ -149,7 +149,7 @@ def test_weights_follow_the_reference(recipe, rows, classes, rotate_folds):
     for run, (start, end) in enumerate(zip(before, trainer.weights(networks), strict=True)):
         training, _ = split(dataset, recipe, run % recipe.folds if rotate_folds else 0)
         places = trainer.patterns.folds != run % recipe.folds if rotate_folds else None
-        epochs = descend(start, trainer.rule.sizes, training, recipe, places)
+        epochs = descend(start, trainer.sizes, training, recipe, places)
         np.testing.assert_allclose(end, list(itertools.islice(epochs, 2))[-1], atol=2e-4)
 
 
@@ -160,7 +160,7 @@ def test_zeros_among_the_inputs_change_nothing(recipe, features):
     trainer = Trainer(dataset, recipe)
     network = trainer.start([0], seed=0)
     epochs = descend(
-        trainer.weights(network)[0], trainer.rule.sizes, split(dataset, recipe, 0)[0], recipe
+        trainer.weights(network)[0], trainer.sizes, split(dataset, recipe, 0)[0], recipe
     )
     expected = next(epochs)
     trainer.train(network, until=1)
@@ -174,7 +174,7 @@ def test_runs_stop_at_the_epoch_where_the_reference_meets_the_target():
     before = trainer.weights(networks).copy()
     trainer.train(networks)
     for network, start in zip(networks, before, strict=True):
-        rest = trainer.rule.sizes, split(dataset, recipe, network["fold"])[0], recipe
+        rest = trainer.sizes, split(dataset, recipe, network["fold"])[0], recipe
         met = [hits(w, *rest).mean() >= 0.7 for w in itertools.islice(descend(start, *rest), 15)]
         assert (network["status"] == FINISHED) == any(met)
         assert network["epochs"] == (met.index(True) + 1 if any(met) else 15)
@@ -184,7 +184,7 @@ def test_runs_stop_at_the_epoch_where_the_reference_meets_the_target():
 def test_measures_match_the_reference():
     dataset, recipe = blobs(), Recipe(hidden=[3, 2], activation="tanh", folds=4, target=1)
     trainer = Trainer(dataset, recipe, rotate_folds=True)
-    networks, sizes = trainer.start(range(70), seed=0), trainer.rule.sizes
+    networks, sizes = trainer.start(range(70), seed=0), trainer.sizes
     trainer.train(networks, until=3)
     measures = trainer.measure(networks)
     for run in 0, 33, 69:
@@ -210,15 +210,15 @@ def test_measures_do_not_depend_on_the_workers():
 
 
 def test_the_logistic_function_is_as_exact_as_it_claims():
-    @lanes.njit
-    def apply(values, width):
-        view = lanes.per_lane(values, (width, width[:1]))
-        for i in range(len(values) // len(width)):
+    @lanes.compiled
+    def apply(width, array):
+        view = array.values.wider(width)
+        for i in lanes.each(array.vectors):
             view[i] = backprop.logistic(view[i])
 
     z = np.r_[np.linspace(-30, 30, 39_996), -1e30, 1e30, -np.inf, np.inf].astype(np.float32)
     ours = z.copy()
-    apply(ours, (0,) * 8)
+    apply(8, namedtuple("Array", "values vectors")(ours, len(z) // 8))
     np.testing.assert_allclose(ours, special.expit(z.astype(float)), atol=3e-7, rtol=0)
 
 
@@ -238,15 +238,15 @@ def test_a_run_does_not_depend_on_its_company_the_workers_or_pauses(order, runs,
 def test_every_layout_gives_the_same_bits(recipe, hidden, classes):
     recipe = replace(recipe, hidden=hidden or recipe.hidden, target=0.6, max_epochs=4)
     trainer, results = Trainer(blobs(71, classes=classes), recipe, rotate_folds=True), []
-    for shape in shapes():
+    for k in range(4):
         networks = trainer.start(range(3), seed=0)
         with (
-            mock.patch("reroll.networks.trainer.best_shape", return_value=shape),
-            mock.patch("reroll.networks.measures.best_shape", return_value=shape),
+            mock.patch("reroll.networks.turns.best_layout", lambda of, *_, k=k: choices(of)[k]),
+            mock.patch("reroll.networks.measures.choices", lambda of, k=k: [choices(of)[k]] * 4),
         ):
             trainer.train(networks)
             results.append((networks.tobytes(), vars(trainer.measure(networks))))
-    np.testing.assert_equal(results[1:], [results[0]] * 2)
+    np.testing.assert_equal(results[1:], [results[0]] * 3)
 
 
 def test_recipes_of_one_lane_group_can_train_together():
@@ -266,11 +266,17 @@ def test_recipes_of_one_lane_group_can_train_together():
 def test_the_processor_s_vector_width_does_not_change_a_run(tmp_path):
     if lanes.register_lanes() < 8:
         pytest.skip("needs AVX2")
-    command = [sys.executable, "-m", "reroll", "sample", "--runs=40", "--max-epochs=300"]
-    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    code = (
+        "import sys, reroll.cli, reroll.networks.lanes as lanes\n"
+        "if sys.argv[1] == 'avx2': lanes.PROCESSOR, lanes.FEATURES = 'haswell', '+avx,+avx2,+fma'\n"
+        "reroll.cli.main(['sample', '--runs=40', '--max-epochs=300'])"
+    )
     native, narrow = (
-        subprocess.check_output(command, env=os.environ | extra | {"REROLL_CACHE": str(cache)})
-        for extra, cache in (({}, tmp_path / "native"), (avx2, tmp_path / "avx2"))
+        subprocess.check_output(
+            [sys.executable, "-c", code, kind],
+            env=os.environ | {"REROLL_CACHE": f"{tmp_path}/{kind}"},
+        )
+        for kind in ("native", "avx2")
     )
     assert native == narrow
     assert b",1\n" in native

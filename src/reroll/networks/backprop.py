@@ -1,55 +1,32 @@
 """Backpropagation for one pattern, written for one network and run for one in every lane.
 
-A network's weights lie in a row: layer by layer and unit by unit, the bias and then one weight
-for each input. With momentum, a row of velocities follows. The units lie in a row too, the hidden
-ones first.
-
-Loops over a `grouped` view take several units at a step when a network trains alone; ``layout.py``
-pads and orders its rows for that. With a network in every lane, a group is one unit, and
-`grouped`, `groups` and `room` change nothing.
+A network that trains alone has one lane, and fills the vectors with groups of its units instead.
+With a network in every lane, a group is one unit, and `Network.grouped` changes nothing.
 """
 
-from collections import namedtuple
+from collections.abc import Iterator
 from typing import Any
 
 from reroll.networks.lanes import (
+    SHORT_LOOP,
+    Value,
+    Variable,
+    View,
     add_to_exponent,
+    each,
     fma,
-    group_size,
-    grouped,
-    inlined,
     larger,
     smaller,
-    zero_like,
+    where,
 )
-
-LOGISTIC, TANH, RELU = range(3)
-ACTIVATIONS = {"logistic": LOGISTIC, "tanh": TANH, "relu": RELU}
-
-# What all the lanes have in common. `sizes` counts each layer's units, inputs first; `units` and
-# `weights` are the network's totals. `shuffle_seed` is negative for a fixed order. A weight
-# beyond `weight_limit` has diverged.
-Rule = namedtuple("Rule", "sizes units weights activation momentum shuffle_seed weight_limit")
+from reroll.networks.layout import Layout, Memory
 
 # What each lane has of its own: the fold that it holds out, its learning rate, 1 for cross-entropy
 # or 0 for squared error, and the fewest training errors that miss its target.
 SETTINGS = FOLD, RATE, CROSS_ENTROPY, TOO_MANY = range(4)
 
 
-@inlined
-def groups(units: int, view: Any) -> int:
-    """Return how many groups it takes to hold these units."""
-    return (units + group_size(view) - 1) // group_size(view)
-
-
-@inlined
-def room(units: int, view: Any) -> int:
-    """Return how many items these units take, in whole groups."""
-    return groups(units, view) * group_size(view)
-
-
-@inlined
-def logistic(z: Any) -> Any:
+def logistic(z: Value) -> Value:
     """Return 1 / (1 + exp(-z)) to within 3e-7. The C library's exp takes one lane at a time."""
     z = larger(-20.0, smaller(20.0, z))  # Keeps products of tiny slopes clear of slow denormals.
     # Write exp(-z) as 2 ** (n + f), for a whole n and |f| <= 0.5. Adding 1.5 * 2 ** 23 to a
@@ -62,112 +39,125 @@ def logistic(z: Any) -> Any:
     return below / (below + add_to_exponent(above, n))
 
 
-@inlined
-def activate(z: Any, activation: int) -> Any:
-    """Return a unit's output for its weighted sum ``z``."""
-    if activation == LOGISTIC:
-        return logistic(z)
-    return fma(logistic(z + z), 2.0, -1.0) if activation == TANH else larger(0.0, z)
+# Each activation's output for a weighted sum z, and its derivative in terms of that output y.
+ACTIVATIONS = {
+    "logistic": (logistic, lambda y: y * (1.0 - y)),
+    "tanh": (lambda z: fma(logistic(z + z), 2.0, -1.0), lambda y: 1.0 - y * y),
+    "relu": (lambda z: larger(0.0, z), lambda y: y > 0.0),
+}
 
 
-@inlined
-def slope(output: Any, activation: int) -> Any:
-    """Return the activation's derivative, from the unit's output."""
-    if activation == LOGISTIC:
-        return output * (1.0 - output)
-    return 1.0 - output * output if activation == TANH else output > 0.0
+class Network:
+    """The networks in the lanes, with each unit's ``out`` and ``step``, layer by layer."""
+
+    def __init__(self, layout: Layout, memory: Memory) -> None:
+        self.layout, self.memory, self.columns = layout, memory, 1 + memory.inputs
+        self.activate, self.slope = ACTIVATIONS[layout.activation]
+        self._spare = memory.numbers.wider(layout.lanes)
+        self.weights = self._spare + layout.spare
+        self.first = self.grouped(self.weights + layout.starts[-1])
+        self.out, self.step = ([self.units(k) for k in range(len(layout.layers))] for _ in range(2))
+
+    def grouped(self, view: View) -> View:
+        """View the same memory with one item for each group of units."""
+        return view.wider(self.layout.group)
+
+    def units(self, k: int) -> View:
+        """Return room for one more number for each unit of layer k."""
+        room, spare = self.layout.rooms[k], self._spare
+        self._spare += room
+        return spare.local(room) if self.layout.groups[k] <= SHORT_LOOP else spare
+
+    def load(self, state: View, count: Value) -> None:
+        """Take the weights, and any velocities, from the rows of a block."""
+        for i in each(count):
+            self.weights[self.memory.places[i]] = state[i]
+
+    def forward(self, x: View) -> View:
+        """Respond to the pattern ``x``, which starts with a 1. Return the output units' sums."""
+        sums, groups = self.grouped(self.out[0]), self.layout.groups[0]
+        _weighted_sums(self.first, self.columns, x + 1, self.memory.inputs, sums, groups)
+        return self.go_up()
+
+    def go_up(self) -> View:
+        """Finish `forward` from the first layer's sums. ``out`` keeps the hidden outputs."""
+        layers, out = self.layout.layers, self.out
+        for k in range(len(layers) - 1):
+            outputs = self.grouped(out[k])
+            for j in each(self.layout.groups[k]):
+                outputs[j] = self.activate(outputs[j])
+            _weighted_sums(*self._above(k), out[k], layers[k], out[k + 1], layers[k + 1])
+        return out[-1]
+
+    def go_down(self, lane: View, label: Value, learns: Value) -> None:
+        """After `go_up`, give each unit its step, and update every layer but the first.
+
+        A unit's step is minus the rate, times the loss's derivative by the unit's sum. Each of its
+        weights moves by the step times that weight's input. Where ``learns`` is 0, none moves.
+        """
+        layers, out, step, rate = self.layout.layers, self.out, self.step, learns * lane[RATE]
+        for c in each(layers[-1]):
+            output = logistic(out[-1][c])
+            # The logistic's slope is at most 1/4, and cross-entropy puts 1 in its place.
+            gain = larger(lane[CROSS_ENTROPY], output * (1.0 - output))
+            step[-1][c] = rate * ((label == c) - output) * gain
+        for k in reversed(range(len(layers) - 1)):
+            (biases, row), outputs = self._above(k), self.grouped(out[k])
+            for i in each(self.layout.groups[k]):
+                output, total = outputs[i], Variable(outputs.zero)
+                for j in each(layers[k + 1]):
+                    link = self.grouped(biases + (j * row + 1)) + i
+                    total.set(fma(step[k + 1][j], weight := link[0], total))
+                    link[0] = self.moved(weight, link, step[k + 1][j], output, learns)
+                self.grouped(step[k])[i] = total * self.slope(output)
+            for j in each(layers[k + 1]):
+                bias = biases + j * row
+                bias[0] = self.moved(bias[0], bias, step[k + 1][j], 1.0, learns)
+
+    def moved(self, weight: Value, place: View, step: Value, x: Any, learns: Value) -> Value:
+        """Return a weight after one update. With momentum, update its velocity too."""
+        if not self.layout.momentum:
+            return fma(step, x, weight)
+        velocity, kept = self.velocity(place), fma(learns, self.layout.momentum, 1.0 - learns)
+        # Without the tiny constant, the velocities of a dead unit would decay into slow denormals.
+        velocity[0] = new = fma(step, x, fma(kept, velocity[0], 1e-25))
+        return fma(learns, new, weight)
+
+    def velocity(self, place: View) -> View:
+        """Return where the velocity lies of the weight in this place."""
+        return place.shifted(self.layout.size(self.memory.inputs) * self.layout.lanes)
+
+    def is_right(self, label: Value) -> Value:
+        """After `forward`, return 1 where the label's output is the largest. A tie is not right."""
+        scores, classes = self.out[-1], self.layout.layers[-1]
+        own = Variable(scores.zero)
+        for c in each(classes):
+            own.set(where(label == c, scores[c], own))
+        right = Variable(own > -1e38)  # Nor is a NaN.
+        for c in each(classes):
+            right.set(where(label == c, right, right * (own > scores[c])))
+        return right
+
+    def _above(self, k: int) -> tuple[View, int]:
+        """Return the first bias of the layer above layer k, and the distance to the next."""
+        group = self.layout.group
+        return self.weights + (self.layout.starts[k] + group - 1), group + self.layout.rooms[k]
 
 
-@inlined
-def forward(rule: Rule, w: Any, x: Any, out: Any) -> Any:
-    """Respond to the pattern ``x``, which starts with a 1. Return the output units' sums."""
-    inputs, units = rule.sizes[0], groups(rule.sizes[1], w)
-    _weighted_sums(grouped(w), 1 + inputs, x + 1, inputs, grouped(out), units)
-    return go_up(rule, w, out)
+def side_by_side(units: int, size: int = 3) -> Iterator[list]:
+    """Yield a few units at a time, so that no sum has to wait for its last addition."""
+    for tile in each(units // size):
+        yield [tile * size + k for k in range(size)]
+    if units % size:
+        yield list(range(units - units % size, units))
 
 
-@inlined
-def go_up(rule: Rule, w: Any, out: Any) -> Any:
-    """Finish `forward` from the first layer's sums. ``out`` keeps the hidden units' outputs."""
-    sizes = rule.sizes
-    w = w + (1 + sizes[0]) * room(sizes[1], w)
-    for k in range(1, len(sizes) - 1):
-        units, above, outputs = sizes[k], sizes[k + 1], grouped(out)
-        for j in range(groups(units, w)):
-            outputs[j] = activate(outputs[j], rule.activation)
-        row, sums = room(1, w) + room(units, w), out + room(units, w)
-        _weighted_sums(w + (room(1, w) - 1), row, out, units, sums, above)
-        w, out = w + row * above, sums
-    return out
-
-
-@inlined
-def _weighted_sums(w: Any, row: int, x: Any, inputs: int, out: Any, units: int) -> None:
-    # Three sums go side by side, so that none has to wait for its last addition.
-    for j in range(0, units, 3):
-        k, m = min(j + 1, units - 1), min(j + 2, units - 1)
-        w_j, w_k, w_m = w + j * row, w + k * row, w + m * row
-        z_j, z_k, z_m = w_j[0], w_k[0], w_m[0]
-        for i in range(inputs):
-            x_i = x[i]
-            z_j = fma(w_j[1 + i], x_i, z_j)
-            z_k = fma(w_k[1 + i], x_i, z_k)
-            z_m = fma(w_m[1 + i], x_i, z_m)
-        out[j], out[k], out[m] = z_j, z_k, z_m
-
-
-@inlined
-def is_right(scores: Any, classes: int, label: int) -> Any:
-    """Return 1 where the label's score beats all others. A tie or a NaN is not right."""
-    right = scores[label] > -1e38
-    for c in range(classes):
-        if c != label:
-            right = right * (scores[label] > scores[c])
-    return right
-
-
-@inlined
-def go_down(rule: Rule, lane: Any, w: Any, out: Any, step: Any, label: int, learns: Any) -> None:
-    """After `go_up`, give each unit its step, and update every layer but the first.
-
-    A unit's step is minus the rate, times the loss's derivative by the unit's sum. Each of its
-    weights moves by the step times that weight's input. Lanes where ``learns`` is 0 stand still.
-    """
-    sizes, rate, classes = rule.sizes, learns * lane[RATE], rule.sizes[len(rule.sizes) - 1]
-    hidden = rule.units - room(classes, w)
-    w, out, step = w + rule.weights, out + hidden, step + hidden
-    for c in range(classes):
-        output = logistic(out[c])
-        # The logistic's slope is at most 1/4, and cross-entropy puts 1 in its place.
-        gain = larger(lane[CROSS_ENTROPY], output * (1.0 - output))
-        step[c] = rate * (int(c == label) - output) * gain
-    for k in range(len(sizes) - 2, 0, -1):
-        units, above, step_above = sizes[k], sizes[k + 1], step
-        row = room(1, w) + room(units, w)
-        w, out, step = w + -above * row, out + -room(units, w), step + -room(units, w)
-        for i in range(groups(units, w)):
-            output, link = grouped(out)[i], w + (1 + i) * room(1, w)
-            total = zero_like(output)
-            for j in range(above):
-                s, weight, velocity = step_above[j], grouped(link)[0], grouped(link + rule.weights)
-                total = fma(s, weight, total)
-                grouped(link)[0] = moved(rule.momentum, weight, velocity, s, output, learns)
-                link = link + row
-            grouped(step)[i] = total * slope(output, rule.activation)
-        for j in range(above):
-            bias, s = w + (j * row + room(1, w) - 1), step_above[j]
-            bias[0] = moved(
-                rule.momentum, bias[0], bias + rule.weights, s, zero_like(s) + 1, learns
-            )
-
-
-@inlined
-def moved(momentum: float, weight: Any, velocity: Any, step: Any, x: Any, learns: Any) -> Any:
-    """Return a weight after one update. With momentum, update its ``velocity[0]`` too."""
-    if momentum == 0:
-        return fma(step, x, weight)
-    kept = fma(learns, momentum, 1.0 - learns)
-    # Without the tiny constant, the velocities of a dead unit would decay into slow denormals.
-    new = fma(step, x, fma(kept, velocity[0], 1e-25))
-    velocity[0] = new
-    return fma(learns, new, weight)
+def _weighted_sums(biases: View, row: Any, x: View, inputs: Any, out: View, units: int) -> None:
+    for some in side_by_side(units):
+        rows = [biases + j * row for j in some]
+        sums = [Variable(weights[0]) for weights in rows]
+        for i in each(inputs):
+            for weights, z in zip(rows, sums, strict=True):
+                z.set(fma(weights[1 + i], x[i], z))
+        for j, z in zip(some, sums, strict=True):
+            out[j] = z

@@ -138,7 +138,7 @@ class RestartMLPClassifier(ClassifierMixin, BaseEstimator):
         self.training_accuracy_ = accuracy
         self.total_epochs_ = sum(attempt.epochs for attempt in attempts)
         self.centre_, self.scale_, self._recipe = trainer.centre, trainer.scale, trainer.recipe
-        self.layers_ = [w[0].astype(float) for w in split_layers(weights, trainer.rule.sizes)]
+        self.layers_ = [w[0].astype(float) for w in split_layers(weights, trainer.sizes)]
         if accuracy <= dataset.largest_class_share:
             problem = "No attempt did better than always answering the largest class"
         elif self.target is not None and not self.finished_:

@@ -1,10 +1,12 @@
-"""A number type for numba that holds one float per network, in the processor's vector lanes.
+"""Numbers that hold one float for each network, in the lanes of the processor's vectors.
 
-``a * b + c`` on this type compiles to vector instructions, so the code in ``backprop.py`` reads
-like backpropagation for one network and trains dozens. Left to vectorise loops by itself, the
-compiler keeps sums in memory and uses half of each register.
+The functions in ``backprop.py`` read like backpropagation for one network, and train dozens. They
+are run once on the stand-in numbers of this file. A stand-in computes nothing: it notes each
+operation, and LLVM then turns the notes into machine code. The network's sizes are plain Python
+numbers, so the code fits that network exactly.
 
-A network that trains alone has one lane, and `grouped` fills the vector with its units instead.
+Python's own ``for`` and ``if`` therefore act while the code is written. `each`, `as_long_as` and
+`when` act while it runs, and what a loop changes must be a `Variable` or an item of a `View`.
 
 Every operation acts on each lane alone and is never reordered. A network therefore gets the same
 bits whichever lane it is in, however many lanes there are.
@@ -12,238 +14,299 @@ bits whichever lane it is in, however many lanes there are.
 This file is compiler plumbing: nothing in it is needed to understand the training.
 """
 
+import ctypes
 import functools
-import operator
-import zlib
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from llvmlite import binding as llvm
 from llvmlite import ir
-from numba import config, njit, types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.core.typing import templates
-from numba.extending import intrinsic, lower_builtin, models, register_model
-from numpy.typing import NDArray
 
-from reroll.storage import cache_folder
+INTEGER, FLOAT, DOUBLE = ir.IntType(64), ir.FloatType(), ir.DoubleType()
+POINTER, INDEX = ir.PointerType(), ir.IntType(32)
+ITEMS = {"f": FLOAT, "l": INTEGER, "q": INTEGER, "B": ir.IntType(8)}  # By NumPy's letters.
+SHORT_LOOP = 4  # Loops up to this length are written out, so their numbers stay in registers.
 
-FLOAT, INT = ir.FloatType(), ir.IntType(32)
+PROCESSOR, FEATURES = llvm.get_host_cpu_name(), ""
+with suppress(RuntimeError):  # On some systems LLVM knows only the processor's name.
+    FEATURES = llvm.get_host_cpu_features().flatten()
 
-# Nothing compiled allocates memory, so nothing needs numba's reference counts (`_nrt`). Helpers
-# are only ever called from compiled code, and without wrappers they compile sooner.
-_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-_HELPER: dict[str, Any] = _LEAN | {"forceinline": True, "no_cpython_wrapper": True}
-inlined = njit(**_HELPER)
+_compiling = threading.Lock()
+_builder: Any = None  # It takes the notes, for the thread that holds the lock.
 
 
-def compiled(function: Callable[..., None]) -> Any:
-    """Compile a function that Python calls, and keep its machine code for later processes."""
-    # numba notices edits only in the function's own file. It files code by name, so a checksum
-    # of the helpers' files in the name keeps it from loading stale code.
-    files = (Path(__file__).with_stem(name) for name in ("lanes", "backprop", "epoch"))
-    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, files))):x}"
-    settings = vars(config)
-    for folder in settings["CACHE_DIR"], str(cache_folder() / "reroll-numba"):
-        settings["CACHE_DIR"] = folder
-        with suppress(RuntimeError):  # numba found no folder that it may write to.
-            return njit(cache=True, nogil=True, **_LEAN)(function)
-    return njit(nogil=True, **_LEAN)(function)
-
-
-@functools.cache
 def register_lanes() -> int:
-    """Return how many floats fit in one vector register of the processor numba compiles for."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    return 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+    """Return how many floats fit in one vector register of this processor."""
+    return 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 
 
-def aligned_zeros(rows: int, width: int) -> NDArray:
-    """Return float32 zeros that start on a cache line, so that no vector straddles two."""
-    padded = np.zeros(rows * width + 16, dtype=np.float32)
-    start = -padded.ctypes.data % 64 // 4
-    return padded[start : start + rows * width].reshape(rows, width)
+def _operator(on_floats: str, on_integers: str, *, swapped: bool = False) -> Callable[..., Any]:
+    def operator(*operands: Any) -> "Value":
+        a, b = _alike(*operands[:: -1 if swapped else 1])
+        return Value(getattr(_builder, on_integers if a.type == INTEGER else on_floats)(a, b))
+
+    return operator
 
 
-class Lanes(types.Type):
-    """A float32 in each of ``width`` lanes."""
+def _comparison(sign: str) -> Callable[..., Any]:
+    def compare(*operands: Any) -> "Value":
+        truth, kind = _is(sign, *operands), _alike(*operands)[0].type
+        return Value(_builder.select(truth, _converted(1, kind), _converted(0, kind)))
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Lanes({width})")
+    return compare
 
 
-class View(types.Type):
-    """A pointer into a float32 array, whose items are ``Lanes``. ``view + n`` skips n items.
+class Value:
+    """A whole number, or a vector of floats. A comparison gives 1 if it is true, and else 0."""
 
-    ``group`` is how many neighbouring items fit side by side in one vector.
+    def __init__(self, code: Any) -> None:
+        self._code = code
+
+    def read(self) -> Any:
+        return self._code
+
+    def __bool__(self) -> bool:
+        raise TypeError("this is known only when the code runs: use `when`")
+
+    __add__ = __radd__ = _operator("fadd", "add")
+    __mul__ = __rmul__ = _operator("fmul", "mul")
+    __sub__, __rsub__ = _operator("fsub", "sub"), _operator("fsub", "sub", swapped=True)
+    __truediv__, __rshift__ = _operator("fdiv", ""), _operator("", "lshr")
+    __and__, __or__, __xor__ = _operator("", "and_"), _operator("", "or_"), _operator("", "xor")
+    __lt__, __gt__, __eq__, __ne__ = map(_comparison, ("<", ">", "==", "!="))  # type: ignore
+
+
+class Variable(Value):
+    """A value that can change."""
+
+    def __init__(self, start: Any) -> None:
+        (code,) = _alike(start)
+        self._kind, self._place = code.type, _on_stack(code.type)
+        self.set(start)
+
+    def read(self) -> Any:
+        return _builder.load(self._place, typ=self._kind)
+
+    def set(self, value: Any) -> None:
+        _builder.store(_converted(value, self._kind), self._place)
+
+
+class View:
+    """A place in an array. Each item is ``width`` floats, or one whole number."""
+
+    def __init__(self, start: Any, item: Any = FLOAT, width: int = 1) -> None:
+        self.start, self.item, self.width = start, item, width
+        self.kind = item if isinstance(item, ir.IntType) else ir.VectorType(item, width)
+
+    @property
+    def zero(self) -> Value:
+        return Value(_converted(0, self.kind))
+
+    def wider(self, factor: int) -> "View":
+        """Return a view in which this many neighbouring items are one."""
+        return View(self.start, self.item, self.width * factor)
+
+    def local(self, items: int) -> "View":
+        """Return new items like these, which the compiler may keep in registers."""
+        return View(_on_stack(ir.ArrayType(self.item, items * self.width)), self.item, self.width)
+
+    def __add__(self, items: Any) -> "View":
+        return self.shifted(items * self.width)
+
+    def shifted(self, numbers: Any) -> "View":
+        """Return the view that starts this many single numbers further on."""
+        offset = _converted(numbers, INTEGER)
+        start = _builder.gep(self.start, [offset], inbounds=True, source_etype=self.item)
+        return View(start, self.item, self.width)
+
+    def __getitem__(self, index: Any) -> Value:
+        place = (self + index).start
+        if self.item == ITEMS["B"]:  # A flag, which another thread may set.
+            flag = _builder.load_atomic(place, "monotonic", 1, typ=self.item)
+            return Value(_builder.zext(flag, INTEGER))
+        return Value(_builder.load(place, align=4, typ=self.kind))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        _builder.store(_converted(value, self.kind), (self + index).start, align=4)
+
+
+def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
+    """Make the body of a ``for`` statement into a ``while`` loop."""
+    head, body, end = (_builder.append_basic_block() for _ in range(3))
+    _builder.branch(head)
+    _builder.position_at_end(head)
+    _builder.cbranch(_is("!=", condition(), 0), body, end)
+    _builder.position_at_end(body)
+    yield
+    _builder.branch(head)
+    _builder.position_at_end(end)
+
+
+def each(count: Any, unless: Callable[[], Any] = lambda: 0) -> Iterator[Any]:
+    """Count as ``range`` does. A long loop ends early if ``unless()`` is not 0."""
+    if isinstance(count, int) and count <= SHORT_LOOP:
+        yield from range(count)
+        return
+    index = Variable(0)
+    for _ in as_long_as(lambda: (index < count) & (unless() == 0)):
+        yield Value(index.read())
+        index.set(index + 1)
+
+
+def when(condition: Value) -> AbstractContextManager:
+    """Make the body of a ``with`` statement run only if a whole number is not 0."""
+    return _builder.if_then(_is("!=", condition, 0))
+
+
+def where(condition: Any, a: Any, b: Any) -> Value:
+    """Return ``a`` where the condition is not 0, and ``b`` elsewhere."""
+    return Value(_builder.select(_is("!=", condition, 0), *_alike(a, b)))
+
+
+def larger(a: Any, b: Any) -> Value:
+    """Return the larger number, or ``b`` if either is NaN."""
+    return Value(_builder.select(_is(">", a, b), *_alike(a, b)))
+
+
+def smaller(a: Any, b: Any) -> Value:
+    """Return the smaller number, or ``b`` if either is NaN."""
+    return Value(_builder.select(_is("<", a, b), *_alike(a, b)))
+
+
+def fma(a: Any, b: Any, c: Any) -> Value:
+    """Return a * b + c, with one instruction and one rounding."""
+    operands = _alike(a, b, c)
+    kind = operands[0].type
+    return _built_in(f"fmuladd.v{kind.count}{kind.element.intrinsic_name}", *operands)
+
+
+def add_to_exponent(a: Value, b: Value) -> Value:
+    """Return a * 2 ** n, where n is the whole number in the low bits of ``b``."""
+    kind = a.read().type
+    bits = ir.VectorType(INDEX, kind.count)
+    shifted = _builder.shl(_builder.bitcast(b.read(), bits), _constant(bits, 23))
+    return Value(_builder.bitcast(_builder.add(_builder.bitcast(a.read(), bits), shifted), kind))
+
+
+def count_positive(a: Value) -> Value:
+    """Return the number of lanes that are above 0."""
+    bits = _builder.bitcast(_is(">", a, 0), ir.IntType(a.read().type.count))
+    return _built_in("ctpop.i64", _builder.zext(bits, INTEGER))
+
+
+def lowest_bit(a: Value) -> Value:
+    """Return the position of the lowest bit that is set."""
+    return Value(_builder.cttz(a.read(), ir.IntType(1)(0)))
+
+
+def double(a: Value) -> Value:
+    """Return the same floats with 64 bits."""
+    return Value(_converted(a, ir.VectorType(DOUBLE, a.read().type.count)))
+
+
+def _built_in(name: str, *operands: Any) -> Value:
+    kinds = [operand.type for operand in operands]
+    function = _builder.module.declare_intrinsic(
+        f"llvm.{name}", (), ir.FunctionType(kinds[0], kinds)
+    )
+    return Value(_builder.call(function, operands))
+
+
+def _on_stack(kind: Any) -> Any:
+    with _builder.goto_entry_block():
+        place = _builder.alloca(kind)
+    place.type, place.align = POINTER, 16
+    return place
+
+
+def _is(sign: str, *operands: Any) -> Any:
+    a, b = _alike(*operands)
+    return (_builder.icmp_signed if a.type == INTEGER else _builder.fcmp_ordered)(sign, a, b)
+
+
+def _alike(*operands: Any) -> list:
+    """Convert operands to the type of the widest."""
+    operands = tuple(Value(o.read()) if isinstance(o, Value) else o for o in operands)
+    kinds = [operand.read().type for operand in operands if isinstance(operand, Value)]
+    kind = max(kinds, key=lambda kind: getattr(kind, "count", 0), default=INTEGER)
+    return [_converted(operand, kind) for operand in operands]
+
+
+def _converted(value: Any, kind: Any) -> Any:
+    if not isinstance(value, Value):
+        return _constant(kind, int(value) if kind == INTEGER else float(value))
+    if (code := value.read()).type == kind:
+        return code
+    if code.type == INTEGER:
+        return _repeated(_builder.sitofp(code, kind.element), kind.count)
+    if code.type.element == kind.element:
+        return _repeated(_builder.extract_element(code, INDEX(0)), kind.count)
+    return (_builder.fpext if kind.element == DOUBLE else _builder.fptrunc)(code, kind)
+
+
+def _repeated(number: Any, count: int) -> Any:
+    one = _builder.insert_element(ir.VectorType(number.type, 1)(None), number, INDEX(0))
+    return _builder.shuffle_vector(one, one, _constant(ir.VectorType(INDEX, count), 0))
+
+
+_constant = functools.cache(ir.Constant)
+
+
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile a function for each value of its first argument, when it is first called with it.
+
+    The other arguments are named tuples of whole numbers and arrays. It sees those as a `Value`
+    or a `View`, and it runs without the interpreter's lock.
     """
 
-    def __init__(self, width: int, group: int) -> None:
-        self.width, self.group = width, group
-        super().__init__(f"View({width}, {group})")
+    @functools.lru_cache(256)
+    def compile_for(settings: Hashable, tuples: tuple, letters: str) -> Any:
+        global _builder
+        kinds = [POINTER if letter in ITEMS else INTEGER for letter in letters]
+        code = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), kinds), "run")
+        _builder = ir.IRBuilder(code.append_basic_block())
+        fields = (
+            View(argument, ITEMS[letter]) if letter in ITEMS else Value(argument)
+            for argument, letter in zip(code.args, letters, strict=True)
+        )
+        function(settings, *(kind._make(islice(fields, len(kind._fields))) for kind in tuples))
+        _builder.ret_void()
+        engine = _machine_code(code.module)
+        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(letters))
+        return engine, signature(engine.get_function_address("run"))
+
+    @functools.wraps(function)
+    def call(settings: Hashable, *tuples: tuple) -> None:
+        fields = [field for fields in tuples for field in fields]
+        letters = "".join(f.dtype.char if isinstance(f, np.ndarray) else "-" for f in fields)
+        with _compiling:
+            _engine, run = compile_for(settings, tuple(map(type, tuples)), letters)
+        run(*map(_as_word, fields))
+
+    return call
 
 
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, ir.VectorType(FLOAT, kind.width))
+def _as_word(field: Any) -> int:
+    if not isinstance(field, np.ndarray):
+        return int(field)
+    if not field.flags.c_contiguous or field.dtype.char not in ITEMS:
+        raise TypeError("compiled code needs contiguous arrays of float32, int64 or uint8")
+    return field.ctypes.data
 
 
-@register_model(View)
-class _ViewModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: View) -> None:
-        super().__init__(manager, kind, FLOAT.as_pointer())
-
-
-def _first_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.make_array(signature.args[0])(context, builder, arguments[0]).data
-
-
-_built_in: Any = intrinsic  # These get their arguments' types, and give a signature and an emitter.
-
-
-@_built_in
-def per_lane(_: Any, array: Any, shape: Any) -> Any:
-    """View an array. ``shape`` is two tuples, whose lengths are the view's width and group."""
-    return View(len(shape[0]), len(shape[1]))(array, shape), _first_item
-
-
-@_built_in
-def shared(_: Any, array: Any) -> Any:
-    """View an array as single floats, which every lane sees."""
-    return View(1, 1)(array), _first_item
-
-
-@_built_in
-def grouped(_: Any, view: Any) -> Any:
-    """View the same memory with one item for each group of items."""
-    return View(view.width * view.group, 1)(view), lambda *emitting: emitting[-1][0]
-
-
-@_built_in
-def group_size(_: Any, view: Any) -> Any:
-    """Return the number of items in a group."""
-    return types.intp(view), lambda context, *_: context.get_constant(types.intp, view.group)
-
-
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
-    """Repeat a plain number, or a narrower vector, until it fills ``width`` lanes."""
-    if not isinstance(kind, Lanes):
-        number = context.cast(builder, value, kind, types.float32)
-        value = builder.insert_element(ir.VectorType(FLOAT, 1)(None), number, INT(0))
-    if (count := value.type.count) == width:
-        return value
-    pattern = ir.VectorType(INT, width)([i % count for i in range(width)] if count > 1 else None)
-    return builder.shuffle_vector(value, value, pattern)
-
-
-def _teach(symbol: Callable[..., Any], kinds: tuple, result: Callable[..., Any]) -> Any:
-    """Tell numba the type that an operator gives on ``kinds``; decorate the code it emits."""
-
-    class Typing(templates.AbstractTemplate):
-        key = symbol
-
-        def generic(self, operands: tuple, _: Any) -> Any:
-            if len(operands) == len(kinds) and all(map(isinstance, operands, kinds)):
-                return result(*operands)(*(types.unliteral(kind) for kind in operands))
-
-    templates.infer_global(symbol, types.Function(Typing))
-    return lower_builtin(symbol, *kinds)
-
-
-@_teach(operator.add, (View, types.Integer), lambda view, _: view)
-def _skip(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    # Loops here are short. Unrolled, they would compile and run more slowly.
-    builder.function.attributes.add("optsize")
-    view, (start, count) = signature.args[0], arguments[:2]
-    return builder.gep(start, [builder.mul(count, count.type(view.width))], inbounds=True)
-
-
-def _as_vector(builder: Any, place: Any, view: View) -> Any:
-    return builder.bitcast(place, ir.VectorType(FLOAT, view.width).as_pointer())
-
-
-@_teach(operator.getitem, (View, types.Integer), lambda view, _: Lanes(view.width))
-def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    view, place = signature.args[0], _skip(context, builder, signature, arguments)
-    return builder.load(_as_vector(builder, place, view), align=4)
-
-
-@_teach(operator.setitem, (View, types.Integer, types.Type), lambda *_: types.none)
-def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    view, place = signature.args[0], _skip(context, builder, signature, arguments)
-    value = _as_lanes(context, builder, arguments[2], signature.args[2], view.width)
-    builder.store(value, _as_vector(builder, place, view), align=4)
-
-
-def _lanes_among(*kinds: Any) -> Lanes:
-    return max((kind for kind in kinds if isinstance(kind, Lanes)), key=lambda kind: kind.width)
-
-
-def _emitter(instructions: Callable[..., Any]) -> Callable[..., Any]:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        width = _lanes_among(*signature.args).width
-        operands = zip(arguments, signature.args, strict=True)
-        return instructions(builder, *(_as_lanes(context, builder, *o, width) for o in operands))
-
-    return emit
-
-
-def _define(symbol: Callable[..., Any], instructions: Callable[..., Any]) -> None:
-    for kinds in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
-        _teach(symbol, kinds, _lanes_among)(_emitter(instructions))
-
-
-def _function(arity: int, instructions: Callable[..., Any], result: Any = None) -> Any:
-    def function(*operands: Any) -> Any:
-        raise TypeError("this function exists only in compiled code")
-
-    _teach(function, (types.Type,) * arity, lambda *kinds: result or _lanes_among(*kinds))(
-        _emitter(instructions)
-    )
-    return function
-
-
-def _compare(sign: str) -> Callable[..., Any]:
-    """Comparisons give 1.0 where true and 0.0 where false or undefined."""
-    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(sign, a, b), a.type)
-
-
-def _choose(sign: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
-
-
-def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    signature = ir.FunctionType(a.type, [a.type] * 3)
-    name = f"llvm.fmuladd.v{a.type.count}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [a, b, c])
-
-
-def _add_to_exponent(builder: Any, value: Any, amount: Any) -> Any:
-    integers = ir.VectorType(INT, value.type.count)
-    shifted = builder.shl(builder.bitcast(amount, integers), integers([23] * integers.count))
-    return builder.bitcast(builder.add(builder.bitcast(value, integers), shifted), value.type)
-
-
-def _any_positive(builder: Any, a: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered(">", a, a.type(None)), ir.IntType(a.type.count))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-
-_define(operator.add, ir.IRBuilder.fadd)
-_define(operator.sub, ir.IRBuilder.fsub)
-_define(operator.mul, ir.IRBuilder.fmul)
-_define(operator.truediv, ir.IRBuilder.fdiv)
-_define(operator.gt, _compare(">"))
-_define(operator.lt, _compare("<"))
-_define(operator.ne, _compare("!="))
-
-fma = _function(3, _multiply_add)  # a * b + c in one instruction.
-larger, smaller = _function(2, _choose(">")), _function(2, _choose("<"))  # b if either is NaN.
-add_to_exponent = _function(2, _add_to_exponent)  # a * 2 ** (the integer in the low bits of b).
-any_positive = _function(1, _any_positive, types.boolean)
-zero_like = _function(1, lambda _, a: a.type(None))
+def _machine_code(notes: Any) -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(PROCESSOR, FEATURES, jit=True)
+    notes.triple, notes.data_layout = machine.triple, str(machine.target_data)
+    module = llvm.parse_assembly(str(notes))
+    passes = llvm.create_new_module_pass_manager()  # More would take longer, and gain nothing.
+    for name in "sroa", "instruction_combine", "simplify_cfg", "loop_rotate":
+        getattr(passes, f"add_{name}_pass")()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+    return llvm.create_mcjit_compiler(module, machine)

@@ -4,65 +4,136 @@ Many networks get a lane each. A few would leave most lanes idle, so they take t
 each fills the lanes with groups of its own units. Every sum still adds its terms in the same order.
 """
 
+import math
 from collections import namedtuple
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reroll.networks.backprop import Rule
 from reroll.networks.lanes import register_lanes
 
-# `lanes` networks side by side, with their units in groups of `group`.
-Shape = namedtuple("Shape", "lanes group")
+# Room for the networks in the lanes, and the place in it of each of their `weights`. With
+# momentum, the places of as many velocities follow.
+Memory = namedtuple("Memory", "numbers places weights inputs")
 
 
-def shapes() -> list[Shape]:
-    """Return the shapes in use. Each is compiled once, when it is first needed."""
-    register = register_lanes()
-    return [Shape(2 * register, 1), Shape(register, 1), Shape(1, 2 * register)]
+@dataclass(frozen=True)
+class Layout:
+    """All that code is compiled for: ``lanes`` networks, with their units in groups.
 
-
-def pattern_seconds(rule: Rule, shape: Shape) -> float:
-    """Return a rough time for the networks in this shape to learn from one pattern."""
-    columns, register = 1 + rule.sizes[0], register_lanes()
-    in_groups = columns * -(-rule.sizes[1] // shape.group) + 8 * rule.units / shape.group
-    steps = in_groups * shape.lanes * shape.group / register
-    steps += (rule.weights - columns * rule.sizes[1]) * max(1, shape.lanes / register)
-    outgrows_cache = rule.weights * shape.lanes > 250_000 and shape.lanes > 1
-    return 1e-9 * (45 + 0.3 * steps * (2 if rule.momentum else 1) * (3 if outgrows_cache else 1))
-
-
-def best_shape(rule: Rule, networks: int) -> Shape:
-    """Return the shape in which this many networks train soonest."""
-    return min(shapes(), key=lambda s: -(-networks // s.lanes) * pattern_seconds(rule, s))
-
-
-def arrange(rule: Rule, group: int) -> tuple[Rule, NDArray, NDArray]:
-    """Pad each layer to whole groups of units.
-
-    Return the rule with the padded totals, the place of each weight and then of any velocities,
-    and the place of each unit.
+    ``layers`` counts the units of each layer, and leaves out the inputs, so that one piece of
+    code serves many data sets. Each layer is padded to whole groups. In memory, the later layers
+    come first. They have a row for each unit, which starts with a group that ends in the bias.
+    In the first layer, the weights from one input to a group of units lie side by side.
     """
-    sizes, rooms = rule.sizes.tolist(), (-(-rule.sizes // group) * group).tolist()
-    # In the first layer, the weights from one input to a group of units lie side by side.
-    unit, column = np.ogrid[: sizes[1], : 1 + sizes[0]]
-    places = [unit // group * group * column.size + unit % group + column * group]
-    end = rooms[1] * column.size
-    # Later layers keep a row for each unit, with the bias at the end of a group of its own.
-    for (below, room), (units, _) in pairwise(zip(sizes[1:], rooms[1:], strict=True)):
-        unit, column = np.ogrid[:units, : 1 + below]
-        places.append(end + unit * (group + room) + (group - 1) + column)
-        end += units * (group + room)
-    places += [place + end for place in places] if rule.momentum else []
-    starts = np.cumsum([0, *rooms[1:]])
-    units = np.concatenate(
-        [start + np.arange(n) for start, n in zip(starts, sizes[1:], strict=False)]
+
+    layers: tuple[int, ...]
+    activation: str
+    momentum: float = 0.0
+    shuffled: bool = False
+    sparse: bool = False
+    lanes: int = 1
+    group: int = 1
+
+    @cached_property
+    def groups(self) -> list[int]:
+        return [-(-units // self.group) for units in self.layers]
+
+    @cached_property
+    def rooms(self) -> list[int]:
+        return [groups * self.group for groups in self.groups]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where the weights of each later layer start, and then those of the first."""
+        rows = zip(self.layers[1:], self.rooms, strict=False)
+        return [0, *accumulate(units * (self.group + room) for units, room in rows)]
+
+    @property
+    def spare(self) -> int:
+        """The room before the weights: four numbers for each unit."""
+        return 4 * sum(self.rooms)
+
+    @property
+    def copies(self) -> int:
+        """The numbers kept for each weight. With momentum, velocities follow the weights."""
+        return 2 if self.momentum else 1
+
+    def size(self, inputs: Any) -> Any:
+        """Return the room for the weights."""
+        return self.starts[-1] + self.rooms[0] * (1 + inputs)
+
+    def memory(self, inputs: int) -> Memory:
+        """Return working memory for networks with this many inputs."""
+        group, (unit, column) = self.group, np.ogrid[: self.layers[0], : 1 + inputs]
+        parts = [self.starts[-1] + (unit // group * column.size + column) * group + unit % group]
+        for k, (below, units) in enumerate(pairwise(self.layers)):
+            unit, column = np.ogrid[:units, : 1 + below]
+            parts.append(self.starts[k] + unit * (group + self.rooms[k]) + group - 1 + column)
+        places, size, copies = np.concatenate(parts, axis=None), self.size(inputs), self.copies
+        numbers = aligned_zeros(self.spare + copies * size, self.lanes)
+        return Memory(
+            numbers, np.r_[places, places + size][: copies * len(places)], len(places), inputs
+        )
+
+    def pattern_seconds(self, inputs: int) -> float:
+        """Return a rough time for the networks in the lanes to learn from one pattern."""
+        registers, first = max(1, self.lanes / register_lanes()), (1 + inputs) * self.groups[0]
+        later = sum(
+            groups * above for groups, above in zip(self.groups, self.layers[1:], strict=False)
+        )
+        work = registers * (0.28 * first + 0.45 * later) * self.copies
+        floats = self.size(inputs) * self.lanes * self.copies
+        work *= (
+            3 if floats > 250_000 and self.lanes > 1 else 1.2 if floats > 10_000 else 1
+        )  # Caches.
+        # Each layer waits for the one below it, and each sum for its terms.
+        waiting = 17 * len(self.layers) + 1.1 * sum(self.layers[:-1])
+        return 1e-9 * (max(work, 0.55 * inputs) + max(waiting, 3 * registers * sum(self.groups)))
+
+
+@lru_cache(256)
+def choices(layout: Layout) -> list[Layout]:
+    """Return the ways to lay out these networks: alone, and in one, two or four registers."""
+    group = min(register_lanes(), 2 ** (max(layout.layers) - 1).bit_length())
+    shapes = [(1, group), *((n * register_lanes(), 1) for n in (1, 2, 4))]
+    return [replace(layout, lanes=lanes, group=group) for lanes, group in shapes]
+
+
+@lru_cache(4096)
+def best_layout(layout: Layout, inputs: int, networks: int) -> Layout:
+    """Return the layout in which this many networks train soonest, if they take turns."""
+
+    def seconds(choice: Layout) -> float:
+        # A wider layout must gain a little, since it is slower to compile and harder to fill.
+        return choice.pattern_seconds(inputs) / min(networks, choice.lanes) * choice.lanes**0.05
+
+    return min(choices(layout), key=seconds)
+
+
+def aligned_zeros(*shape: int) -> NDArray:
+    """Return float32 zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    padded = np.zeros(size + 16, dtype=np.float32)
+    start = -padded.ctypes.data % 64 // 4
+    return padded[start : start + size].reshape(shape)
+
+
+def to_blocks(table: NDArray, lanes: int) -> NDArray:
+    """Turn a row for each network into blocks with a column for each lane. Spare lanes hold 0."""
+    blocks, (full, rest) = (
+        aligned_zeros(-(-len(table) // lanes), table.shape[1], lanes),
+        divmod(len(table), lanes),
     )
-    padded = rule._replace(units=int(starts[-1]), weights=end)
-    return padded, np.concatenate(places, axis=None), units
+    blocks.mT[:full] = table[: full * lanes].reshape(full, lanes, table.shape[1])
+    blocks.mT[full:, :rest] = table[full * lanes :]
+    return blocks
 
 
-def for_compiler(shape: Shape) -> tuple:
-    """Return the shape as two tuples of those lengths, since numba compiles for each length."""
-    return (0,) * shape.lanes, (0,) * shape.group
+def from_blocks(blocks: NDArray, networks: int) -> NDArray:
+    """Undo `to_blocks`."""
+    return blocks.mT.reshape(-1, blocks.shape[1])[:networks]

@@ -1,19 +1,29 @@
 """What can be seen of a network from one pass over the data: accuracy, error and saturation."""
 
-import time
+from collections import namedtuple
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reroll.networks.backprop import Rule, forward, groups, is_right, logistic, room, slope
+from reroll.networks.backprop import Network, logistic
 from reroll.networks.epoch import Patterns
-from reroll.networks.lanes import aligned_zeros, compiled, fma, grouped, per_lane, shared
-from reroll.networks.layout import arrange, best_shape, for_compiler, pattern_seconds, shapes
+from reroll.networks.lanes import Variable, compiled, each, fma
+from reroll.networks.layout import (
+    Layout,
+    Memory,
+    aligned_zeros,
+    best_layout,
+    choices,
+    from_blocks,
+    to_blocks,
+)
 from reroll.networks.workers import stop_flag
 
-PIECE_SECONDS = 0.1  # Roughly how long compiled code measures before Python has a say.
-PATIENCE_SECONDS = 0.5  # A measurement that lasts longer than this is given up on a stop.
+PATIENCE_SECONDS = 0.5  # A measurement that would last longer than this is given up on a stop.
+
+# `length` blocks, whose rows are the held-out fold and the weights, and as many blocks of `sums`.
+Count = namedtuple("Count", "blocks sums length rows stop")
 
 
 @dataclass(frozen=True)
@@ -57,51 +67,44 @@ class Measures:
             )
 
 
-def tally(rule: Rule, patterns: Patterns, weights: NDArray, folds: NDArray) -> NDArray:
+def tally(layout: Layout, patterns: Patterns, weights: NDArray, folds: NDArray) -> NDArray:
     """Return sums over the patterns for networks with these weights and held-out folds."""
-    began = time.monotonic()
-    classes, shape = rule.sizes[-1], best_shape(rule, len(weights))
-    if shape.lanes > 1 or rule.weights < 500:  # Other shapes would not repay their compilation.
-        shape = shapes()[0]
-    padded, places, units = arrange(rule, shape.group)
-    piece = 1 + int(PIECE_SECONDS / pattern_seconds(rule, shape))
-    wanted = np.r_[: 4 + 2 * classes, 4 + 2 * classes + units[:-classes]]
-    sums = np.empty((len(weights), len(wanted)))
-    for first in range(0, len(weights), shape.lanes):
-        batch = slice(first, first + shape.lanes)
-        count = len(weights[batch])
-        block = aligned_zeros(padded.units + padded.weights + 1, shape.lanes)
-        block[padded.units + places[: rule.weights], :count] = weights[batch].T
-        block[-1, :count] = folds[batch]
-        totals = aligned_zeros(4 + 2 * classes + padded.units, shape.lanes)
-        for p in range(0, len(patterns.labels), piece):
-            if stop_flag()[0] and time.monotonic() > began + PATIENCE_SECONDS:
-                raise KeyboardInterrupt
-            some = Patterns(*(column[p : p + piece] for column in patterns))
-            _tally_in_lanes(padded, some, block, totals, for_compiler(shape))
-        sums[batch] = totals[wanted, :count].T
-    return sums
+    rows, inputs = len(patterns.labels), patterns.inputs.shape[1] - 1
+    layout = Layout(layout.layers, layout.activation)  # Nothing else changes a network's response.
+    alone = best_layout(layout, inputs, len(weights) or 1).lanes == 1 and weights.shape[1] > 500
+    layout = choices(layout)[0 if alone else 2]  # Other layouts would not repay their compilation.
+    blocks = to_blocks(np.column_stack([folds.astype(np.float32), weights]), layout.lanes)
+    starts = np.cumsum([4 + 2 * layout.layers[-1], *layout.rooms[:-1]])
+    sums = aligned_zeros(len(blocks), starts[-1], layout.lanes)
+    long = len(blocks) * rows * layout.pattern_seconds(inputs) > PATIENCE_SECONDS
+    count = Count(blocks, sums, len(blocks), rows, stop_flag() if long else np.zeros(1, np.uint8))
+    _tally_blocks(layout, layout.memory(inputs), patterns, count)
+    if count.stop[0]:
+        raise KeyboardInterrupt
+    units = (start + np.arange(n) for start, n in zip(starts, layout.layers[:-1], strict=False))
+    return from_blocks(sums, len(weights))[:, np.r_[: starts[0], *units]].astype(float)
 
 
 @compiled
-def _tally_in_lanes(
-    rule: Rule, patterns: Patterns, block: NDArray, sums: NDArray, shape: tuple
-) -> None:
-    """Add to ``sums``. The rows of ``block`` are room for the units, the weights, and the fold."""
-    classes, inputs = rule.sizes[len(rule.sizes) - 1], shared(patterns.inputs)
-    out, total = per_lane(block, shape), per_lane(sums, shape)
-    w, fold = out + rule.units, out[rule.units + rule.weights]
-    right, count, slopes = total + 4, total + (4 + classes), grouped(total + (4 + 2 * classes))
-    for p in range(len(patterns.labels)):
-        label, training = patterns.labels[p], patterns.folds[p] != fold
-        scores = forward(rule, w, inputs + p * (1 + rule.sizes[0]), out)
-        held_out, hit = 1.0 - training, is_right(scores, classes, label)
-        error = hit - hit
-        for c in range(classes):
-            miss = logistic(scores[c]) - int(c == label)
-            error = fma(miss, miss, error)
-        total[0], total[1] = fma(training, error, total[0]), fma(held_out, error, total[1])
-        total[2], total[3] = fma(held_out, hit, total[2]), total[3] + held_out
-        right[label], count[label] = fma(training, hit, right[label]), count[label] + training
-        for j in range(groups(rule.units - room(classes, w), w)):
-            slopes[j] = fma(training, slope(grouped(out)[j], rule.activation), slopes[j])
+def _tally_blocks(layout: Layout, memory: Memory, patterns: Patterns, count: Count) -> None:
+    network, classes = Network(layout, memory), layout.layers[-1]
+    for b in each(count.length):
+        lane = count.blocks.wider(layout.lanes) + b * (1 + memory.weights)
+        total = count.sums.wider(layout.lanes) + b * (4 + 2 * classes + sum(layout.rooms[:-1]))
+        network.load(lane + 1, memory.weights)
+        for p in each(count.rows, unless=lambda: count.stop[0]):
+            label, training = patterns.labels[p], patterns.folds[p] != lane[0]
+            scores = network.forward(patterns.inputs + p * network.columns)
+            held_out, hit, error = 1.0 - training, network.is_right(label), Variable(scores.zero)
+            for c in each(classes):
+                miss = logistic(scores[c]) - (label == c)
+                error.set(fma(miss, miss, error))
+            total[0], total[1] = fma(training, error, total[0]), fma(held_out, error, total[1])
+            total[2], total[3] = fma(held_out, hit, total[2]), total[3] + held_out
+            total[4 + label] += training * hit
+            total[4 + classes + label] += training
+            slopes = network.grouped(total + (4 + 2 * classes))
+            for outputs, groups in zip(network.out, layout.groups[:-1], strict=False):
+                for j in each(groups):
+                    slopes[j] = fma(training, network.slope(network.grouped(outputs)[j]), slopes[j])
+                slopes += groups

@@ -45,7 +45,7 @@ class Observer:
         if not groups or set(groups) - set(GROUPS):
             raise InputError(f"choose signals from {', '.join(GROUPS)}, not {list(groups)}")
         self.trainer, self.groups = trainer, [group for group in GROUPS if group in groups]
-        patterns, sizes = trainer.patterns, trainer.rule.sizes
+        patterns, sizes = trainer.patterns, trainer.sizes
         self.activation = trainer.recipe.activation if len(sizes) > 2 else "logistic"
         self.mirrored = len(sizes) > 2 and self.activation != "relu"
         self.parts = min(sizes[1], MOST_UNITS) * (1 + self.mirrored) if "units" in groups else 1
@@ -82,7 +82,7 @@ class Observer:
                 whole = columns.shape[1]
                 signals[..., :whole] = columns[:, None]
             if "units" in self.groups:
-                step = 1 + CHUNK_VALUES // (self.trainer.rule.units * self._probe.shape[1])
+                step = 1 + CHUNK_VALUES // (self.trainer.sizes[1:].sum() * self._probe.shape[1])
                 for i in range(0, len(networks), step):
                     signals[i : i + step, :, whole:] = self._units(networks[i : i + step])
         return signals
@@ -98,7 +98,7 @@ class Observer:
         return np.column_stack([c for group in self.groups for c in columns.get(group, [])])
 
     def _units(self, networks: NDArray) -> NDArray:
-        first, *later = split_layers(self.trainer.weights(networks), self.trainer.rule.sizes)
+        first, *later = split_layers(self.trainer.weights(networks), self.trainer.sizes)
         sums = first @ self._probe
         spread = np.sqrt(np.vecdot(sums, sums) / sums.shape[2] - sums.mean(axis=2) ** 2 + 1e-4)
         outputs = activate(sums, self.activation)

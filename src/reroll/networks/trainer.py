@@ -1,6 +1,6 @@
 """Start, train, pause and measure many networks on one data set."""
 
-import time
+from functools import cached_property
 
 import numpy as np
 import psutil
@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from reroll.data.datasets import Dataset
 from reroll.errors import InputError
-from reroll.networks.backprop import ACTIVATIONS, SETTINGS, Rule
-from reroll.networks.epoch import Patterns
-from reroll.networks.kernel import TRAINING, VERDICT, Columns, Memory, train_in_lanes
-from reroll.networks.lanes import aligned_zeros, register_lanes
-from reroll.networks.layout import arrange, best_shape, for_compiler, pattern_seconds, shapes
+from reroll.networks.backprop import SETTINGS
+from reroll.networks.epoch import Order, Patterns
+from reroll.networks.lanes import register_lanes
+from reroll.networks.layout import Layout, best_layout, choices
 from reroll.networks.measures import Measures, tally
 from reroll.networks.recipe import Recipe
+from reroll.networks.turns import TURN_SECONDS, Course, still_training, train_in_turns
 from reroll.networks.workers import Workers, stop_flag
 
 # Part of every cache key. Raise it with any change that alters a run's result.
@@ -22,8 +22,6 @@ VERSION = 2
 
 MAX_ROWS = 2**24  # Errors are counted in float32, which is exact up to here.
 MAX_RAW_INPUT = 1e15  # Sums of products of two inputs must fit in a float32.
-ROUND_SECONDS = 0.5  # How long a worker trains before it reports back.
-TURN_SECONDS = 0.02  # Roughly how long networks keep their lanes before others get a turn.
 
 
 class Trainer:
@@ -60,18 +58,10 @@ class Trainer:
         if rows > MAX_ROWS:
             raise InputError(f"the data have {rows:,} rows; the trainer's limit is {MAX_ROWS:,}")
         self.recipe, self.workers = recipe, workers or Workers()
-        sizes = np.array([features, *recipe.layers, len(dataset.classes)])
+        self.sizes = sizes = np.array([features, *recipe.layers, len(dataset.classes)])
         self.weight_count = int(((1 + sizes[:-1]) * sizes[1:]).sum())
         self.centre, self.scale = _scaling(dataset.inputs, recipe.scaling)
-        self.rule = Rule(
-            sizes,
-            int(sizes[1:].sum()),
-            self.weight_count,
-            ACTIVATIONS[recipe.activation],
-            np.float32(recipe.momentum),
-            recipe.data_seed if recipe.order == "shuffled" else -1,
-            _weight_limit(dataset.inputs, recipe.scaling),
-        )
+        weight_limit = _weight_limit(dataset.inputs, recipe.scaling)
         self.state_size = self.weight_count * (2 if recipe.momentum else 1)
         self.check_memory(self.workers)
 
@@ -84,26 +74,32 @@ class Trainer:
         self.patterns = _as_patterns(inputs, dataset.labels[order], folds)
         self.rotating_folds = recipe.folds if rotate_folds else 1
         # A pattern that every network holds out need not be visited in training.
-        self._visited = self.patterns
-        if not rotate_folds and not folds.all():
-            self._visited = _as_patterns(*(column[folds != 0] for column in self.patterns[:3]))
+        visited = _in_order(inputs, np.flatnonzero(rotate_folds | (folds != 0)))
+        sparse = not recipe.momentum and bool(np.mean(inputs == 0) > 0.25)
+        shuffled = recipe.order == "shuffled"
+        layout = Layout(
+            tuple(sizes[1:].tolist()), recipe.activation, recipe.momentum, shuffled, sparse
+        )
+        self._course = Course(layout, self.patterns, visited, recipe.data_seed, weight_limit)
         training_rows = rows - np.bincount(folds, minlength=recipe.folds)[: recipe.folds]
         # Rounding first keeps 0.07 * 100, which is 7.000000000000001, from asking for 8.
         needed = np.ceil(np.round(recipe.target * training_rows, 6)).astype(np.int64)
         own = recipe.learning_rate, recipe.loss == "cross-entropy", training_rows - needed + 1
         self._settings = np.column_stack(np.broadcast_arrays(np.arange(recipe.folds), *own))
 
-    @property
+    @cached_property
     def free_lanes(self) -> int:
         """How many networks train in little more than the time of one."""
-        _, register, alone = (pattern_seconds(self.rule, shape) for shape in shapes())
+        alone, register, *_ = (
+            c.pattern_seconds(self.sizes[0]) for c in choices(self._course.layout)
+        )
         return register_lanes() if register < 2 * alone else 1
 
-    @property
+    @cached_property
     def epoch_seconds(self) -> float:
         """A rough time for one epoch of one network on one core, with every lane busy."""
-        shape = best_shape(self.rule, 1000)
-        return len(self.patterns.labels) * pattern_seconds(self.rule, shape) / shape.lanes
+        layout = best_layout(self._course.layout, self.sizes[0], 1000)
+        return len(self.patterns.labels) * layout.pattern_seconds(self.sizes[0]) / layout.lanes
 
     def check_memory(self, workers: Workers) -> None:
         """Refuse networks for which these workers need more memory than this machine has free."""
@@ -151,7 +147,7 @@ class Trainer:
     def train_a_round(self, networks: NDArray, until: ArrayLike) -> bool:
         """Train as `train` does, for about half a second. Return whether there was work to do."""
         limit = np.full(len(networks), until, dtype=np.int64)
-        live = _still_training(networks["status"], networks["epochs"], limit)
+        live = still_training(networks, limit)
         if not len(live) or stop_flag()[0]:
             return False
         # More workers help only if each can fill a register and has enough to do.
@@ -159,10 +155,9 @@ class Trainer:
         useful = min(-(-len(live) // self.free_lanes), 1 + int(seconds / TURN_SECONDS))
         count = min(self.workers.count, useful)
         shares = [live[k::count] for k in range(count)]
-        tasks = [(self.rule, self._visited, _columns(networks, s, limit)) for s in shares]
-        for share, columns in zip(shares, self.workers.map(_train_share, tasks), strict=True):
-            for name in "state", "epochs", "status":
-                networks[name][share] = getattr(columns, name)
+        tasks = [(self._course, networks[share], limit[share]) for share in shares]
+        for share, trained in zip(shares, self.workers.map(train_in_turns, tasks), strict=True):
+            networks[share] = trained
         return True
 
     def weights(self, networks: NDArray) -> NDArray:
@@ -173,30 +168,29 @@ class Trainer:
         """Return the networks' accuracies, errors and saturation as they stand."""
         useful = 1 + int(len(networks) * self.epoch_seconds / TURN_SECONDS / 2)
         parts = np.array_split(networks, min(self.workers.count, useful) if useful > 1 else 1)
-        tasks = [(self.rule, self.patterns, self.weights(part), part["fold"]) for part in parts]
+        tasks = [(*self._course[:2], self.weights(part), part["fold"]) for part in parts]
         # One small task is not worth a trip to a cluster.
         sums = self.workers.map(tally, tasks) if len(tasks) > 1 else [tally(*tasks[0])]
-        return Measures.from_sums(np.concatenate(sums), classes=self.rule.sizes[-1])
+        return Measures.from_sums(np.concatenate(sums), classes=self.sizes[-1])
 
     def _initial_limits(self) -> NDArray:
-        inputs, units = self.rule.sizes[:-1], self.rule.sizes[1:]
+        inputs, units = self.sizes[:-1], self.sizes[1:]
         if self.recipe.init == "glorot":
             return np.repeat(np.sqrt(6 / (inputs + units)), (1 + inputs) * units)
         return np.full(self.weight_count, self.recipe.init_scale)
 
 
-def _columns(networks: NDArray, share: NDArray, limit: NDArray) -> Columns:
-    fields = {name: networks[name][share] for name in ("state", "settings", "epochs", "status")}
-    return Columns(limit=limit[share], **fields)
-
-
 def _as_patterns(inputs: NDArray, labels: NDArray, folds: NDArray) -> Patterns:
-    overlaps = np.zeros(len(inputs), dtype=np.float32)
-    overlaps[:-1] = np.einsum("ij,ij->i", inputs[:-1], inputs[1:], dtype=np.float64)
     bits, columns = np.zeros((len(inputs), 64), dtype=bool), min(inputs.shape[1], 62)
     bits[:, :columns], bits[:, columns] = inputs[:, :columns] != 0, True
     masks = np.packbits(bits, axis=1, bitorder="little").view("<i8").ravel()
-    return Patterns(inputs, labels.astype(np.int64), folds.astype(np.float32), overlaps, masks)
+    return Patterns(inputs, labels.astype(np.int64), folds.astype(np.float32), masks)
+
+
+def _in_order(inputs: NDArray, rows: NDArray) -> Order:
+    visited, overlaps = inputs[rows], np.zeros(len(rows), dtype=np.float32)
+    overlaps[:-1] = np.einsum("ij,ij->i", visited[:-1], visited[1:], dtype=np.float64)
+    return Order(rows, overlaps, len(rows))
 
 
 def _scaling(inputs: NDArray, scaling: str) -> tuple[NDArray, NDArray]:
@@ -222,46 +216,3 @@ def _weight_limit(inputs: NDArray, scaling: str) -> float:
         )
     # An update grows with its input, and a ReLU unit passes on that weight times the input.
     return min(1e5 * largest**2, 1e19)
-
-
-def _still_training(status: NDArray, epochs: NDArray, limit: NDArray) -> NDArray:
-    """Return positions of networks with training ahead of them, the least trained first.
-
-    Serving them in that order makes the long runs end together, in full registers, where they
-    would otherwise trail off one by one beside idle lanes.
-    """
-    live = np.flatnonzero((status == TRAINING) & (epochs < limit))
-    return live[np.argsort(epochs[live], kind="stable")]
-
-
-def _youngest(queue: NDArray, networks: Columns) -> tuple[NDArray, Columns]:
-    """Return the least trained networks, with a limit at which to deal them into lanes again.
-
-    That is when they catch up with others, or when a good part of them may have stopped.
-    """
-    ages = networks.epochs[queue]
-    stop = ages[ages > ages[0]].min(initial=ages[0] + 8 + ages[0] // 8)
-    return queue[ages == ages[0]], networks._replace(limit=np.minimum(networks.limit, stop))
-
-
-def _train_share(rule: Rule, patterns: Patterns, networks: Columns) -> Columns:
-    """Train for one round on one core. The clock decides when a run pauses, never its result."""
-    stop = stop_flag()
-    networks = Columns(*map(np.array, networks))  # A copy, since a cluster may retry the task.
-    rows, shuffled = len(patterns.labels), rule.shuffle_seed >= 0
-    order, room = np.tile(np.arange(rows), (2, 1)), Patterns(*map(np.empty_like, patterns))
-    shape, deadline = None, time.monotonic() + ROUND_SECONDS
-    while time.monotonic() < deadline and not stop[0]:
-        queue = _still_training(networks.status, networks.epochs, networks.limit)
-        if not len(queue):
-            break
-        queue, turn = _youngest(queue, networks) if shuffled else (queue, networks)
-        if (best := best_shape(rule, len(queue))) != shape:
-            shape = best
-            padded, places, _ = arrange(rule, shape.group)
-            size = VERDICT + 1 + 4 * padded.units + padded.weights * (2 if rule.momentum else 1)
-            seats = np.full((shape.lanes, 2), -1)
-            memory = Memory(aligned_zeros(size, shape.lanes), places, seats, order, room)
-            sweeps = 1 + int(TURN_SECONDS / (rows * pattern_seconds(rule, shape)))
-        train_in_lanes(padded, patterns, turn, queue, sweeps, memory, stop, for_compiler(shape))
-    return networks

@@ -12,7 +12,7 @@ FORKS = sys.platform == "linux"  # Elsewhere a fork is not safe, and a server is
 SLOW_IMPORTS = (
     "seaborn",
     "scipy.stats",
-    "numba.typed",
+    "llvmlite.binding",
     "sklearn.linear_model",
     "ipykernel.debugger",
 )

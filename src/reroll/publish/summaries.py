@@ -11,7 +11,7 @@ from reroll.publish.sources import Chapter, tags
 from reroll.words import markdown_table, plain
 
 SHOWN_VERSIONS = (
-    "python", "reroll", "numpy", "scipy", "numba", "scikit-learn", "pandas", "matplotlib",
+    "python", "reroll", "numpy", "scipy", "llvmlite", "scikit-learn", "pandas", "matplotlib",
     "seaborn", "papermill", "jupyter-book",
 )  # fmt: skip
 
