@@ -1,6 +1,7 @@
 """The build from end to end, on a tiny book."""
 
 import ast
+import contextlib
 import json
 import os
 import shutil
@@ -156,10 +157,11 @@ def test_plain_jupyter_book_and_reroll_build_take_turns_in_one_folder(tiny):
 def test_a_book_is_made_again_only_if_something_changed(tiny, tmp_path, monkeypatch):
     out, data, made = tmp_path / "out", tmp_path / "data.csv", []
 
-    def render(edition, root, scratch, **_):
+    @contextlib.contextmanager
+    def rendering(root, scratch, **_):
         made.append(scratch)
         (scratch / "index.html").write_text("A page")
-        return scratch
+        yield lambda edition: scratch
 
     def is_made(values=(), **options):
         made.clear()
@@ -167,7 +169,7 @@ def test_a_book_is_made_again_only_if_something_changed(tiny, tmp_path, monkeypa
         return bool(made)
 
     monkeypatch.setenv("REROLL_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("reroll.publish.build.render", render)
+    monkeypatch.setattr("reroll.publish.build.rendering", rendering)
     monkeypatch.setattr("reroll.publish.outputs.Outputs.kept", lambda _, chapter: chapter.notebook)
     for change in (
         lambda: data.write_text("one"),

@@ -32,9 +32,7 @@ def second(tiny):
 def run(tiny, chapters=None, jobs=1, scheduler=None, at_once=None):
     (folder := tiny.root / uuid.uuid4().hex).mkdir()
     kernels, chapters = Kernels(folder, jobs, scheduler), chapters or [second(tiny)]
-    for _ in range(at_once := at_once or len(chapters)):
-        kernels.start_server()
-    return Outputs(VALUES, {}, VERSIONS).run(chapters, kernels, at_once)["second"]
+    return Outputs(VALUES, {}, VERSIONS).run(chapters, kernels, at_once or len(chapters))["second"]
 
 
 def test_only_what_can_change_the_outputs_makes_them_stale(tiny, cache, monkeypatch):

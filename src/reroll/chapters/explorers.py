@@ -53,9 +53,13 @@ def slider(
 
     The title of each figure's first axes should state its result: screen readers read it out.
     """
-    frames = []
+    still, frames = draw(values[start]), []
+    still.draw_without_rendering()
     for position, value in enumerate(values):
         figure = draw(value)
+        figure.set_layout_engine("none")  # With the still's layout, the axes do not jump.
+        for axes, model in zip(figure.axes, still.axes, strict=True):
+            axes.set_position(model.get_position())
         style = "max-width: 100%" + "; display: none" * (position != start)
         frames.append(
             f'<img alt="{html.escape(figure.axes[0].get_title())}" style="{style}" '
@@ -64,7 +68,7 @@ def slider(
         )
     fields = {"label": html.escape(label), "alt": html.escape(alt), "frames": "".join(frames)}
     controls = SLIDER.format(**fields, last=len(values) - 1, start=start)
-    show(draw(values[start]), caption=caption, alt=alt, html=controls)
+    show(still, caption=caption, alt=alt, html=controls)
 
 
 def jobs_explorer(sample: RunTimes) -> None:

@@ -43,9 +43,10 @@ def show(figure: "Figure", *, caption: str, alt: str, html: str | None = None) -
 def to_image(figure: "Figure", kind: str = "png", dpi: int = DOTS_PER_INCH) -> str:
     """Close a figure, and return its picture in base 64."""
     import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    image = io.BytesIO()
-    figure.savefig(image, format=kind, dpi=dpi)
+    image, figure.dpi = io.BytesIO(), dpi
+    getattr(FigureCanvasAgg(figure), f"print_{kind}")(image)  # `savefig` would draw it twice.
     plt.close(figure)
     return base64.b64encode(image.getvalue()).decode()
 

@@ -61,6 +61,14 @@ def gram(matrix: Array, weights: Array) -> Array:
     return total
 
 
+def principal_axes(matrix: Array) -> tuple[Array, Array]:
+    """Return the singular values, and a row for each right singular vector."""
+    if len(matrix) < matrix.shape[1]:
+        return np.linalg.svd(matrix, full_matrices=False)[1:]
+    squares, axes = np.linalg.eigh(matrix.T.astype(float) @ matrix)  # Much faster, for many rows.
+    return np.sqrt(squares.clip(0)).astype(matrix.dtype), axes.T.astype(matrix.dtype)
+
+
 def normalise(log_weights: Array) -> tuple[Array, float]:
     """Return weights that sum to one, and the logarithm of what they summed to."""
     top = log_weights.max()

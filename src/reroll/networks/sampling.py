@@ -84,7 +84,7 @@ def sample_runs(
     >>> sample.times.tolist(), sample.finished.tolist()
     ([3, 3, 3, 3], [False, False, False, False])
     """
-    return train_runs(dataset, recipe, runs, seed=seed, workers=workers).times
+    return _train_plainly(PlainRuns(dataset, recipe, seed, times_only=True), runs, workers).times
 
 
 def train_runs(
@@ -136,9 +136,10 @@ class PlainRuns(Experiment):
         *,
         attempt: int = 0,
         rotate_folds: bool = False,
+        times_only: bool = False,
     ) -> None:
         super().__init__(dataset, recipe, seed)
-        self.attempt, self.rotate_folds = attempt, rotate_folds
+        self.attempt, self.rotate_folds, self.times_only = attempt, rotate_folds, times_only
         self.identity = "no restarts", self.seed, attempt, rotate_folds
 
     def begin(self, runs: NDArray) -> NDArray:
@@ -154,6 +155,10 @@ class PlainRuns(Experiment):
 
     def usable(self, records: NDArray) -> NDArray:
         time, cap = records["time"], self.most_epochs
+        if self.times_only:  # A run that went past this cap tells all but its accuracies there.
+            records = records.copy()
+            records[["time", "status"]][time > cap] = cap, TRAINING
+            time = records["time"]
         return records[np.where(records["status"] == TRAINING, time == cap, time <= cap)]
 
 

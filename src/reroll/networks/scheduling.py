@@ -64,9 +64,10 @@ def _train(waiting: deque[Journal], pool: Pool, workers: Workers) -> None:
                 batch, share = shares.popleft()
                 pool.submit((batch, share), batch.task, batch.work(share))
             for (batch, share), results in pool.results():
-                if len(left := batch.accept(share, results)):
-                    shares.appendleft((batch, left))
+                left = batch.accept(share, results)
                 bar.update(len(share) - len(left))
+                if len(ready := batch.gather(left)):
+                    shares.appendleft((batch, ready))
 
 
 def _take(waiting: deque[Journal], workers: Workers) -> list[Journal]:
@@ -95,7 +96,7 @@ class Batch:
     """Experiments whose networks can share lanes. A share is an array of (experiment, run)."""
 
     def __init__(self, journals: list[Journal], workers: Workers) -> None:
-        self.journals = journals
+        self.journals, self._gathered = journals, np.zeros((0, 2), dtype=np.int64)
         # These copies prepare their data, and take it with them when the batch ends.
         experiments = [copy.copy(journal.experiment) for journal in journals]
         self.task, self._trainer = partial(do_task, experiments), experiments[0].trainer
@@ -117,6 +118,13 @@ class Batch:
         """Deal a share to more workers, as long as each has lanes to fill."""
         ways = min(ways, -(-len(share) // self._trainer.free_lanes))
         return [share[k::ways] for k in range(ways)]
+
+    def gather(self, left: NDArray) -> NDArray:
+        """Return the runs to go on with. The last few wait for each other, to share one core."""
+        ready, to_do = np.r_[self._gathered, left], sum(j.to_do for j in self.journals)
+        wait = len(ready) < to_do <= self._trainer.free_lanes
+        self._gathered = ready if wait else ready[:0]
+        return ready[:0] if wait else ready[np.lexsort(ready.T[::-1])]
 
     def work(self, share: NDArray) -> list[tuple[NDArray, NDArray]]:
         """Return what `do_task` needs."""

@@ -98,7 +98,8 @@ def _train(
     total, most = len(chosen) * RUNS.check(runs), RUNS.high
     if total > most:
         raise InputError(f"{len(chosen):,} recipes make {total:,} runs; the limit is {most:,}")
-    records = collect([PlainRuns(dataset, recipe, seed) for recipe in chosen], runs, workers)
+    experiments = [PlainRuns(dataset, recipe, seed, times_only=True) for recipe in chosen]
+    records = collect(experiments, runs, workers)
     return [
         (recipe, Runs.from_records(found, recipe.max_epochs))
         for recipe, found in zip(chosen, records, strict=True)

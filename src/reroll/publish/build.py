@@ -10,7 +10,7 @@ from typing import Any
 from reroll.parameters import PARAMETERS, resolve
 from reroll.publish.destination import INDEX, PDF, RESULTS, Destination
 from reroll.publish.fingerprints import PACKAGE, ROOT, checksum, checksums, digest
-from reroll.publish.render import check_latex, github_repository, render
+from reroll.publish.render import check_latex, github_repository, rendering
 
 log = logging.getLogger("reroll")
 
@@ -40,12 +40,15 @@ def build_book(
     if pdf:
         check_latex()
 
-    from reroll.publish.edition import run_edition  # Slow to import, and not needed above.
+    with (
+        tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True) as scratch,
+        rendering(root, Path(scratch), quick=quick, pdf=pdf, repository=repository) as render,
+    ):
+        from reroll.publish.edition import run_edition  # Slow to import, and not needed above.
 
-    edition = run_edition(root, values, quick=quick, only=only, jobs=jobs, scheduler=scheduler)
-    log.info("Making the pages" + " and the PDF" * pdf)
-    with tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True) as scratch:
-        book = render(edition, root, Path(scratch), pdf=pdf, repository=repository, jobs=jobs)
+        edition = run_edition(root, values, quick=quick, only=only, jobs=jobs, scheduler=scheduler)
+        log.info("Making the pages" + " and the PDF" * pdf)
+        book = render(edition)
         unchanged = key == digest(quick, pdf, repository, _inputs(values, root))
         destination.install(book, key if unchanged and not edition.skipped else None)
 

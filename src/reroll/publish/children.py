@@ -15,7 +15,7 @@ def child(command: list, folder: Path, variables: dict, **pipes: Any) -> Iterato
     """Start a program in a folder. On leaving the block, end it and all that it started."""
     environment = os.environ | {"PYTHONUTF8": "1"} | variables
     # In a session of its own it does not hear Ctrl-C, which is the build's to answer.
-    pipes |= {"stdin": subprocess.DEVNULL, "start_new_session": True}
+    pipes = {"stdin": subprocess.DEVNULL, "start_new_session": True} | pipes
     with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as process:
         try:
             yield process

@@ -22,7 +22,7 @@ from reroll.publish.sources import Chapter, choose, code_cells, read_chapters
 FORMAT = 1
 BUNDLED = PACKAGE / "data" / "bundled"
 # These start first, so that no core is left idle while the last of them runs.
-SLOWEST = ("practice-3", "practice-2", "restarts-6", "entropy-3", "practice-1", "restarts-5")
+SLOWEST = ("restarts-6", "entropy-5", "practice-3", "practice-2", "entropy-3", "restarts-4")
 log = logging.getLogger("reroll")
 
 
@@ -99,8 +99,6 @@ def run_edition(
             at_once = min(len(stale), Workers(jobs).count)
             stale.sort(key=lambda c: [c.name.startswith(slow) for slow in SLOWEST], reverse=True)
             with closing(Kernels(Path(name), workers.jobs, workers.scheduler)) as kernels:
-                for _ in range(at_once):
-                    kernels.start_server()
                 check_inputs(shown | copies, workers, {n for c in stale for n in c.defaults})
                 executed |= outputs.run(stale, kernels, at_once)
 

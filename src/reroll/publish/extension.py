@@ -15,59 +15,67 @@ from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 
 from reroll.parameters import resolve
 from reroll.publish import api, paper, web
 from reroll.publish.destination import INDEX, RESULTS, Destination
 from reroll.publish.edition import Edition, run_edition
 from reroll.publish.pages import page
-from reroll.publish.render import EDITION_VARIABLE, github_repository
+from reroll.publish.render import SETTINGS_VARIABLE, github_repository
 from reroll.publish.summaries import summaries
 
 QUICK_BANNER = "Quick build: the samples are small, so the numbers are rough."
 
 
-def setup(app: Sphinx) -> dict[str, bool]:
+def setup(app: Sphinx) -> None:
     app.connect("config-inited", _begin, priority=950)  # After the table of contents is read.
     # Outputs change while the sources do not, so no page is ever up to date.
     app.connect("env-get-outdated", lambda _, env, *changes: env.found_docs)
     api.setup(app)
-    return {"parallel_read_safe": True}
 
 
 def _begin(app: Sphinx, config: Config) -> None:
-    if handed := os.environ.get(EDITION_VARIABLE):
-        edition, repository, jobs = pickle.loads(Path(handed).read_bytes())
-    else:
-        edition, repository, jobs = _default_edition(app), "", None
-    app.parallel = 2 if sys.platform == "linux" and jobs != 1 else 1  # Sphinx forks.
-    for name in "sphinx-mathjax-offline", "sphinx_multitoc_numbering":
-        app.extensions[name].parallel_read_safe = True  # They are, but do not say so.
-    options = config.html_theme_options
+    handed = os.environ.get(SETTINGS_VARIABLE)
+    default = None if handed else _default_edition(app)
+    (quick, repository), options = json.loads(handed or '[false, ""]'), config.html_theme_options
     repository = repository or github_repository(options["repository_url"])
     options |= {"use_download_button": False, "use_fullscreen_button": False}
-    options["announcement"] = QUICK_BANNER if edition.quick else ""
+    options["announcement"] = QUICK_BANNER if quick else ""
     config.include_patterns = list(config.external_site_map)
+
+    def wait_for_the_edition(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+        for docname in [name for name in docnames if name.startswith(paper.WEB_ONLY)]:
+            app.builder.read_doc(docname)  # These take the longest, and show no results.
+            docnames.remove(docname)
+        _use(app, default or pickle.load(sys.stdin.buffer), repository)
+
+    app.add_builder(web.FlatBuilder, override=True)
+    app.connect("env-before-read-docs", wait_for_the_edition)
+
+
+def _use(app: Any, edition: Edition, repository: str) -> None:
+    """Have the pages that are still to be read show this edition."""
     if edition.skipped:  # Links may point into the chapters that are not there.
-        config.suppress_warnings = [*config.suppress_warnings, "myst.xref_missing"]
+        app.config.suppress_warnings = [*app.config.suppress_warnings, "myst.xref_missing"]
     chapters = {f"notebooks/{chapter.name}": chapter for chapter in edition.chapters}
+    on_paper, address = (
+        app.builder.format == "latex",
+        repository and f"https://github.com/{repository}",
+    )
+    app.env.myst_config.substitutions = summaries(edition) | {"repository": address}
 
     def read(app: Sphinx, docname: str, source: list[str]) -> None:
         if chapter := chapters.get(docname):
-            executed = edition.executed.get(chapter.name)
-            source[0] = json.dumps(page(chapter, executed, paper=app.builder.format == "latex"))
+            source[0] = json.dumps(
+                page(chapter, edition.executed.get(chapter.name), paper=on_paper)
+            )
 
-    def prepare(app: Sphinx) -> None:
-        address = repository and f"https://github.com/{repository}"
-        config.myst_substitutions = summaries(edition) | {"repository": address}
-        if app.builder.format == "latex":
-            paper.setup(app)
-        else:
-            web.setup(app, edition, repository)
-
-    app.add_builder(web.FlatBuilder, override=True)
     app.connect("source-read", read)
-    app.connect("builder-inited", prepare, priority=100)  # Before MyST reads its settings.
+    if on_paper:
+        paper.setup(app)
+    else:
+        web.setup(app, edition, repository)
 
 
 def _default_edition(app: Sphinx) -> Edition:

@@ -3,13 +3,12 @@
 import json
 import logging
 import os
-import queue
 import re
 import subprocess
 import sys
 import threading
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,18 +50,27 @@ class Kernels:
         }
         (folder / ".matplotlibrc").touch()
         (folder / ".ipython" / "profile_default").mkdir(parents=True)
-        self._idle: queue.SimpleQueue[subprocess.Popen] = queue.SimpleQueue()
-        self._lock, self._servers = threading.Lock(), ExitStack()
+        self._lock, self._asking, self._servers = threading.Lock(), threading.Lock(), ExitStack()
+        self._server = self._start_server() if FORKS else None
 
-    def start_server(self) -> None:
-        """Start a server, so that one more chapter can run."""
+    def _start_server(self) -> Any:
         command = [sys.executable, "-P", "-c", SERVER + "serve()", str(os.getpid())]
+        errors = self._servers.enter_context((self.folder / ".errors").open("ab"))
+        stdin = subprocess.PIPE if FORKS else subprocess.DEVNULL
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": errors, "bufsize": 0}
+        return self._servers.enter_context(child(command, self.folder, self.variables, **pipes))
+
+    def _start_kernel(self) -> bytes:
+        """Return a new kernel's address, or nothing if it failed to start."""
         with self._lock:
-            if not self.stopped.is_set():
-                errors = self._servers.enter_context((self.folder / ".errors").open("ab"))
-                pipes = {"stdout": subprocess.PIPE, "stderr": errors}
-                server = child(command, self.folder, self.variables, **pipes)
-                self._idle.put(self._servers.enter_context(server))
+            if self.stopped.is_set():
+                raise InterruptedError
+            server = self._server or self._start_server()
+        with self._asking if self._server else nullcontext():
+            if self._server:
+                with suppress(BrokenPipeError):
+                    server.stdin.write(b"\n")
+            return server.stdout.readline().strip()
 
     def close(self) -> None:
         with self._lock:
@@ -73,13 +81,10 @@ class Kernels:
         """Return the outputs of each code cell, and the files of the modules that were used."""
         notebook = chapter.with_values(chapter.defaults)
         notebook.cells.append(nbformat.v4.new_code_cell(SERVER + "print_modules()"))
-        if self.stopped.is_set():
-            raise InterruptedError
-        log.info(f"Running {chapter.name}")
-        server = self._idle.get_nowait()
-        if not (address := server.stdout and server.stdout.readline()):
+        if not (address := self._start_kernel()):
             cause = (self.folder / ".errors").read_text("utf-8", "replace")
             raise InputError(f"{chapter.name}: its kernel did not start.\n{cause}")
+        log.info(f"Running {chapter.name}")
         manager = _Manager(*json.loads(address))
         try:
             executed = papermill.execute_notebook(
@@ -91,10 +96,6 @@ class Kernels:
             raise InputError(f"{chapter.name}: its kernel died. Was memory short?") from None
         finally:
             manager.end()
-            if FORKS:
-                self._idle.put(server)
-            else:
-                self.start_server()
         *cells, last = (c for c in code_cells(executed) if "injected-parameters" not in tags(c))
         for line in dict.fromkeys(_printed(cells, "stderr").split("\n")):
             if line.strip() and "\r" not in line:  # Warnings go to the terminal; bars go nowhere.

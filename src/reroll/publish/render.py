@@ -1,5 +1,6 @@
 """Have Jupyter Book turn an edition into web pages, and XeLaTeX into a PDF."""
 
+import json
 import logging
 import os
 import pickle
@@ -7,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,8 +20,10 @@ from reroll.publish.destination import PDF, RESULTS
 if TYPE_CHECKING:
     from reroll.publish.edition import Edition
 
-EDITION_VARIABLE = "REROLL_EDITION"  # Names the file in which the extension finds the edition.
-JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
+SETTINGS_VARIABLE = "REROLL_BUILD"  # If it is set, the extension gets the edition as its input.
+# Sphinx keeps nearly all that it makes, so searching for garbage would only waste time.
+STARTER = "import gc; gc.disable(); from jupyter_book.cli.main import main; main()"
+JUPYTER_BOOK = [sys.executable, "-P", "-c", STARTER]
 LATEXMK = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
 LATEX_ADVICE = (
     "On Debian or Ubuntu: sudo apt-get install texlive-xetex texlive-latex-extra "
@@ -43,40 +46,45 @@ def github_repository(address: str | None) -> str:
     return match[1] if match else ""
 
 
-def render(
-    edition: "Edition", root: Path, scratch: Path, *, pdf: bool, repository: str, jobs: int | None
-) -> Path:
-    """Make the book in the ``scratch`` folder, and return the folder that holds only the book."""
-    (scratch / "edition").write_bytes(pickle.dumps((edition, repository, jobs)))
-    book = scratch / "book"
-    book.mkdir()
-    with ExitStack() as meanwhile:
-        meanwhile.enter_context(_jupyter_book(root, scratch, "html"))
-        if pdf:
-            with _jupyter_book(root, scratch, "latex"):
-                pass
-            _typeset(scratch / "latex/_build/latex").rename(book / PDF)
-    (scratch / "html/_build/html").rename(book / "html")
-    edition.write_results(book / RESULTS)
-    return book
-
-
 @contextmanager
-def _jupyter_book(root: Path, scratch: Path, builder: str) -> Iterator[None]:
-    """Run Jupyter Book beside the block, and wait for it afterwards."""
-    flags = ["--builder", builder, "--path-output", scratch / builder, "-Wnq", "--keep-going"]
-    variables = {EDITION_VARIABLE: str(scratch / "edition"), "MPLBACKEND": "agg"}
-    command, report = [*JUPYTER_BOOK, "build", root.resolve(), *flags], scratch / f"{builder}.log"
-    with (
-        report.open("wb") as file,
-        child(command, scratch, variables, stdout=subprocess.DEVNULL, stderr=file) as process,
-    ):
-        yield
-        if process.wait():
-            faults = report.read_text("utf-8", "replace").replace(f"{root.resolve()}{os.sep}", "")
-            # Leave out colours, and lines of a notebook's page, which are not the author's lines.
-            faults = re.sub(r"\x1b\[[0-9;]*m|(?<=\.ipynb):\d+", "", faults)
-            raise InputError(f"the pages have faults:\n{faults.strip()}")
+def rendering(
+    root: Path, scratch: Path, *, quick: bool, pdf: bool, repository: str
+) -> Iterator[Callable[["Edition"], Path]]:
+    """Start Jupyter Book, which can make the API reference while the chapters are running.
+
+    Yield a function that takes the edition, and returns a folder that holds only the book.
+    """
+    variables = {SETTINGS_VARIABLE: json.dumps([quick, repository]), "MPLBACKEND": "agg"}
+
+    def start(builder: str) -> subprocess.Popen:
+        flags = ["--builder", builder, "--path-output", scratch / builder, "-Wnq", "--keep-going"]
+        report = stack.enter_context((scratch / f"{builder}.log").open("wb"))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": report}
+        command = [*JUPYTER_BOOK, "build", root.resolve(), *flags]
+        return stack.enter_context(child(command, scratch, variables, **pipes))
+
+    def finish(edition: "Edition") -> Path:
+        (book := scratch / "book").mkdir()
+        for builder, process in processes.items():
+            process.communicate(pickle.dumps(edition))
+            if process.returncode:
+                raise _faults(scratch / f"{builder}.log", root)
+        if pdf:
+            _typeset(scratch / "latex/_build/latex").rename(book / PDF)
+        (scratch / "html/_build/html").rename(book / "html")
+        edition.write_results(book / RESULTS)
+        return book
+
+    with ExitStack() as stack:
+        processes = {builder: start(builder) for builder in ["html", *["latex"] * pdf]}
+        yield finish
+
+
+def _faults(report: Path, root: Path) -> InputError:
+    faults = report.read_text("utf-8", "replace").replace(f"{root.resolve()}{os.sep}", "")
+    # Leave out colours, and lines of a notebook's page, which are not the author's lines.
+    faults = re.sub(r"\x1b\[[0-9;]*m|(?<=\.ipynb):\d+", "", faults)
+    return InputError(f"the pages have faults:\n{faults.strip()}")
 
 
 def _typeset(folder: Path) -> Path:
