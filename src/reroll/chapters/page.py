@@ -44,9 +44,11 @@ def to_image(figure: "Figure", kind: str = "png", dpi: int = DOTS_PER_INCH) -> s
     """Close a figure, and return its picture in base 64."""
     import matplotlib.pyplot as plt
     from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
 
-    image, figure.dpi = io.BytesIO(), dpi
-    getattr(FigureCanvasAgg(figure), f"print_{kind}")(image)  # `savefig` would draw it twice.
+    image, figure.dpi, canvas = io.BytesIO(), dpi, FigureCanvasAgg(figure)
+    canvas.draw()  # `savefig` would draw it twice.
+    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(image, kind, method=2)
     plt.close(figure)
     return base64.b64encode(image.getvalue()).decode()
 

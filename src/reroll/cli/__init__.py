@@ -1,6 +1,8 @@
 """The ``reroll`` command. Each subcommand imports its heavy libraries only when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -22,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # Not every console has every character.
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # Imports make many objects, and leave little garbage to look for.
+    atexit.register(gc.freeze)
     with stopping_cleanly() as signals:
         try:
             arguments = make_parser().parse_args(argv)

@@ -20,13 +20,13 @@ Course = namedtuple("Course", "layout patterns order shuffle_seed weight_limit")
 
 
 def still_training(networks: NDArray, limit: NDArray) -> NDArray:
-    """Return positions of networks with training ahead of them, the least trained first.
+    """Return positions of networks with training ahead of them, those with the most first.
 
     Serving them in that order makes the long runs end together, in full registers, where they
     would otherwise trail off one by one beside idle lanes.
     """
     live = np.flatnonzero((networks["status"] == TRAINING) & (networks["epochs"] < limit))
-    return live[np.argsort(networks["epochs"][live], kind="stable")]
+    return live[np.argsort((networks["epochs"] - limit)[live], kind="stable")]
 
 
 def train_in_turns(course: Course, networks: NDArray, limit: NDArray) -> NDArray:
@@ -39,24 +39,27 @@ def train_in_turns(course: Course, networks: NDArray, limit: NDArray) -> NDArray
     while time.monotonic() < deadline and not stop[0]:
         if not len(queue := still_training(networks, limit)):
             break
-        ages, until = networks["epochs"][queue], limit[queue]
+        ages = networks["epochs"][queue]
+        left = limit[queue] - ages
         if course.layout.shuffled:  # All lanes see one order, so only the youngest can train.
-            youngest = ages == ages[0]
-            until = until.clip(max=ages[~youngest].min(initial=until.max()))  # Until they catch up.
-            queue = queue[youngest]
+            youngest = ages == ages.min()
+            to_catch_up = (ages - ages.min())[~youngest].min(initial=left[0])
+            queue, left = queue[youngest], left[youngest].clip(max=to_catch_up)
         if (best := best_layout(course.layout, inputs, min(len(queue), 1000))) != layout:
             layout, memory = best, best.memory(inputs)
             seconds = length * best.pattern_seconds(inputs)  # For one epoch of one block.
         # Networks that do not fill a block wait for the next turn, unless they are alone.
         count = max(1, min(len(queue) // best.lanes, int(TURN_SECONDS / seconds / 4)))
+        sweeps = 1 + int(TURN_SECONDS / seconds / count)
+        if len(queue) > count * best.lanes:  # Take turns often enough to end together.
+            sweeps = min(sweeps, int(left[0] / 4 + 10 * DEAL_SECONDS[0] / seconds / count) + 1)
         queue = queue[: count * best.lanes]
-        state = networks["state"][queue]
-        allowed = np.minimum((until - ages)[: len(queue)], 1 + int(TURN_SECONDS / seconds / count))
+        state, allowed = networks["state"][queue], left[: len(queue)].clip(max=sweeps)
         counters = np.zeros((len(queue), 3), np.float32)
         counters[:, 0] = allowed
         blocks = to_blocks(np.hstack([networks["settings"][queue], counters, state]), best.lanes)
         patience = (DEAL_SECONDS[0] + DEAL_SECONDS[1] * state.size) / seconds * best.lanes
-        turn = Turn(blocks, count, len(queue), patience, (course.shuffle_seed << 31) + ages[0])
+        turn = Turn(blocks, count, len(queue), patience, (course.shuffle_seed << 31) + ages.min())
         train_blocks(best, memory, course.patterns, order, task, turn)
         table = from_blocks(blocks, len(queue))
         networks["epochs"][queue] += table[:, TRAINED].astype(np.int64)

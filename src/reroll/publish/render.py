@@ -22,8 +22,13 @@ if TYPE_CHECKING:
 
 SETTINGS_VARIABLE = "REROLL_BUILD"  # If it is set, the extension gets the edition as its input.
 # Sphinx keeps nearly all that it makes, so searching for garbage would only waste time.
-STARTER = "import gc; gc.disable(); from jupyter_book.cli.main import main; main()"
-JUPYTER_BOOK = [sys.executable, "-P", "-c", STARTER]
+NO_COLLECTION = "import atexit, gc; gc.disable(); atexit.register(gc.freeze); "
+JUPYTER_BOOK = [
+    sys.executable,
+    "-P",
+    "-c",
+    NO_COLLECTION + "from jupyter_book.cli.main import main; main()",
+]
 LATEXMK = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
 LATEX_ADVICE = (
     "On Debian or Ubuntu: sudo apt-get install texlive-xetex texlive-latex-extra "

@@ -20,7 +20,7 @@ SLOW_IMPORTS = (
 
 def serve() -> None:
     """For each line of input, start a kernel and print its address."""
-    gc.disable()  # The imports leave little garbage, and much to search through.
+    gc.set_threshold(50_000)  # As in the command line's own process.
     from ipykernel.kernelapp import IPKernelApp
 
     build, pipe = psutil.Process(int(sys.argv[1])), os.fdopen(os.dup(1), "w")
@@ -28,7 +28,6 @@ def serve() -> None:
     for name in SLOW_IMPORTS if FORKS else ():
         importlib.import_module(name)
     gc.freeze()
-    gc.enable()
     if sys.platform == "linux" and FORKS:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # A kernel that has ended leaves no trace.
         if all(os.fork() for _ in sys.stdin):
