@@ -80,7 +80,9 @@ class Trainer:
         layout = Layout(
             tuple(sizes[1:].tolist()), recipe.activation, recipe.momentum, shuffled, sparse
         )
-        self._course = Course(layout, self.patterns, visited, recipe.data_seed, weight_limit)
+        self._course = Course(
+            layout, self.patterns, visited, visited.rows, recipe.data_seed, weight_limit
+        )
         training_rows = rows - np.bincount(folds, minlength=recipe.folds)[: recipe.folds]
         # Rounding first keeps 0.07 * 100, which is 7.000000000000001, from asking for 8.
         needed = np.ceil(np.round(recipe.target * training_rows, 6)).astype(np.int64)
@@ -168,7 +170,9 @@ class Trainer:
         """Return the networks' accuracies, errors and saturation as they stand."""
         useful = 1 + int(len(networks) * self.epoch_seconds / TURN_SECONDS / 2)
         parts = np.array_split(networks, min(self.workers.count, useful) if useful > 1 else 1)
-        tasks = [(*self._course[:2], self.weights(part), part["fold"]) for part in parts]
+        tasks = [
+            (self._course.layout, self.patterns, self.weights(part), part["fold"]) for part in parts
+        ]
         # One small task is not worth a trip to a cluster.
         sums = self.workers.map(tally, tasks) if len(tasks) > 1 else [tally(*tasks[0])]
         return Measures.from_sums(np.concatenate(sums), classes=self.sizes[-1])
