@@ -5,22 +5,26 @@ final drain and saving all count. A peer's time is its best speed per epoch time
 of epochs, as if it never had an idle lane. Compilation is left out on both sides.
 
 Name the tables that you want: ``shapes`` and ``sweep`` (the default), ``avx2`` and ``cores``.
+``--against FOLDER`` also times the shapes in another checkout, whose requirements must be installed.
 """
 
+import argparse
 import functools
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
+from pathlib import Path
 
 from sklearn.datasets import load_digits, make_classification
 
 from benchmarks.timing import print_table, seconds
 from reroll import networks
 from reroll.data import Dataset, thyroid
-from reroll.networks import Recipe, Trainer, Workers, lanes, sample_runs
+from reroll.networks import Recipe, Trainer, Workers, sample_runs
 
 DATA = {
     "Thyroid": thyroid,
@@ -54,6 +58,8 @@ SWEEP_RUNS, SWEEP_CAP = 32, 300
 
 
 def use_avx2_only():
+    from reroll.networks import lanes
+
     lanes.PROCESSOR, lanes.FEATURES = "haswell", "+avx,+avx2,+fma"
     os.environ["XLA_FLAGS"] = "--xla_cpu_max_isa=AVX2"
 
@@ -96,10 +102,18 @@ def peer_seconds(name, data, hidden, runs):
     return on_one_core().PEERS[name](*problem(data, hidden), runs)
 
 
-def compare(data, recipe, runs):
+def time_elsewhere(checkout, number):
+    """Return the seconds that another checkout needs for one of the cases."""
+    code = f"from benchmarks.trainer import *; print(experiment(*CASES[{number}], jobs=1)[0])"
+    environment = os.environ | {"PYTHONPATH": str(checkout.absolute() / "src")}
+    return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+
+
+def compare(data, recipe, runs, against=None):
     """Return a row of ratios on one core."""
     peers, (inputs, _, sizes) = on_one_core(), problem(data, recipe.hidden)
     time, epochs = experiment(data, recipe, runs, jobs=1)
+    other = against and time_elsewhere(against, CASES.index((data, recipe, runs)))
     row = {
         "Data": data,
         "Network": "-".join(map(str, sizes)),
@@ -111,7 +125,7 @@ def compare(data, recipe, runs):
     for name in peers.PEERS:
         each = peer_seconds(name, data, recipe.hidden, min(runs, max(peers.BATCHES)))
         row[name] = f"{each * epochs / time:,.1f}x" if each else "not installed"
-    return row
+    return row | ({"Other checkout": f"{other / time:,.2f}x"} if other else {})
 
 
 def compare_sweep():
@@ -157,11 +171,11 @@ def two_cores(data, recipe, runs):
     }
 
 
-def main(tables):
+def main(tables, against=None):
     spawn = get_context("spawn")
     with ProcessPoolExecutor(1, spawn) as process:
         if "shapes" in tables:
-            rows = [process.submit(compare, *case).result() for case in CASES]
+            rows = [process.submit(compare, *case, against).result() for case in CASES]
             print_table("Training: each peer's time over ours, on one core", rows)
         if "sweep" in tables:
             title = f"100 recipes with {SWEEP_RUNS} runs each and a cap of {SWEEP_CAP}, on one core"
@@ -174,4 +188,7 @@ def main(tables):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["shapes", "sweep"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=["shapes", "sweep"])
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
+    main(**vars(parser.parse_args()))

@@ -25,10 +25,10 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
 
 
-def check_confidence(confidence: float) -> None:
-    """Refuse a confidence level that is not a proper probability."""
-    if not 0 < confidence < 1:
-        raise InputError(f"confidence must lie between 0 and 1, not {confidence}")
+def check_share(name: str, value: Any) -> None:
+    """Refuse anything but a number strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1, not {value!r}")
 
 
 def as_range(name: str, values: ArrayLike, high: float = math.inf) -> NDArray:

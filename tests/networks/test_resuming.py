@@ -15,6 +15,7 @@ from reroll.networks import (
     restart_runs,
     sample_runs,
     sweep,
+    train_runs,
 )
 from reroll.networks.workers import Pool
 
@@ -107,5 +108,21 @@ def test_a_lower_cap_keeps_the_networks_that_have_come_further(epochs, tmp_path,
     for cap, new_epochs in (100, 100), (50, 50), (20, 20), (60, 10), (110, 10):
         epochs.clear()
         recipe = replace(hopeless, max_epochs=cap)
-        assert sample_runs(XOR, recipe, 3).times.tolist() == [cap] * 3
+        assert train_runs(XOR, recipe, 3).epochs.tolist() == [cap] * 3
         assert sum(epochs) == 3 * new_epochs
+
+
+def test_the_times_under_a_lower_cap_need_no_training(epochs, tmp_path, monkeypatch):
+    monkeypatch.setenv("REROLL_CACHE", str(tmp_path / "high"))
+    cap = int(np.median(sample_runs(XOR, RECIPE, 41).times))  # One run ends exactly there.
+    lower = replace(RECIPE, max_epochs=cap)
+    epochs.clear()
+    cut = sample_runs(XOR, lower, 41)
+    assert not epochs
+    accuracies = train_runs(XOR, lower, 41).training_accuracy
+
+    monkeypatch.setenv("REROLL_CACHE", str(tmp_path / "low"))
+    fresh = train_runs(XOR, lower, 41)
+    assert 0 < cut.censored < 41
+    np.testing.assert_equal([cut.times, cut.finished], [fresh.epochs, fresh.finished])
+    np.testing.assert_equal(accuracies, fresh.training_accuracy)

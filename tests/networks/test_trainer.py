@@ -234,7 +234,11 @@ def test_a_run_does_not_depend_on_its_company_the_workers_or_pauses(order, runs,
     assert some.tobytes() == everyone[runs].tobytes()
 
 
-@given(recipes, st.sampled_from([(), (40,), (70, 33), (5, 64, 3)]), st.sampled_from([2, 35]))
+@given(
+    recipes,
+    st.sampled_from([(), (40,), (70, 33), (5, 64, 3), (2, 3, 2, 3, 2)]),
+    st.sampled_from([2, 35]),
+)
 def test_every_layout_gives_the_same_bits(recipe, hidden, classes):
     recipe = replace(recipe, hidden=hidden or recipe.hidden, target=0.6, max_epochs=4)
     trainer, results = Trainer(blobs(71, classes=classes), recipe, rotate_folds=True), []
@@ -343,7 +347,14 @@ def test_units_and_constant_columns_do_not_matter():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"hidden": -1}, {"hidden": [3, 0]}, {"target": 98}, {"activation": "sine"}]
+    "settings",
+    [
+        {"hidden": -1},
+        {"hidden": [3, 0]},
+        {"hidden": [3] * 101},
+        {"target": 98},
+        {"activation": "sine"},
+    ],
 )
 def test_a_bad_recipe_is_refused_by_name(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
@@ -352,4 +363,4 @@ def test_a_bad_recipe_is_refused_by_name(settings):
 
 def test_networks_too_large_for_memory_are_refused():
     with pytest.raises(InputError, match="GB of memory"):
-        Trainer(blobs(), Recipe(hidden=[4096] * 500))
+        Trainer(blobs(), Recipe(hidden=[4096] * 100))

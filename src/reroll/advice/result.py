@@ -1,5 +1,6 @@
 """The advice as an object, in words, and as plain data for JSON."""
 
+import json
 import math
 import textwrap
 from dataclasses import dataclass
@@ -224,19 +225,9 @@ class Advice:
             "schedules": [option.to_dict() for option in self.schedules],
             "notes": self.notes,
         }  # fmt: skip
-        return _plain(figures)
+        return json.loads(json.dumps(figures), parse_constant=lambda _: None)
 
 
 def _wrapped(*paragraphs: str) -> list[str]:
     texts = filter(None, map(in_ascii, paragraphs))
     return [textwrap.fill(text, WIDTH, break_on_hyphens=False) for text in texts]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value

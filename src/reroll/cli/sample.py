@@ -1,13 +1,10 @@
 """Train many networks and write the epochs that each one needed."""
 
 import argparse
-import math
 import sys
 
 from reroll.cli.flags import add_training_flags, read_training_flags, write_output
 from reroll.parameters.training import BUDGET, BUDGET_CAPS
-
-LEAST_RUNS = 10  # For an interval.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     dataset, recipe, workers, values = read_training_flags(arguments)
 
     from reroll.networks import restart_runs
-    from reroll.restarts.intervals import Z95
+    from reroll.restarts.intervals import mean_time
 
     strategy, runs, seed = arguments.strategy, values["runs"], values["seed"]
     result = restart_runs(
@@ -46,9 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
         limit = "budget" if restarting or result.epochs.max() < recipe.max_epochs else "cap"
         summary += f"; the {limit} of {result.epochs.max():,} epochs stopped {stopped:,}"
     if result.finished.any():
-        mean = result.epochs.mean()
-        summary += f". The mean is {'at least ' * (not result.finished.all())}{mean:,.1f} epochs"
-        if runs >= LEAST_RUNS:  # Run times are skewed, so the interval is even on a log scale.
-            factor = math.exp(Z95 * result.epochs.std(ddof=1) / math.sqrt(runs) / mean)
-            summary += f" (95% interval {mean / factor:,.1f} to {mean * factor:,.1f})"
+        mean = mean_time(result.epochs, "{:,.1f}".format, "epochs")
+        summary += f". The mean is {'at least ' * (not result.finished.all())}{mean}"
     print(summary + ".", file=sys.stderr)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reroll.checks import check_positive
+from reroll.checks import check_share
 from reroll.errors import InputError
 from reroll.words import listed
 
@@ -39,9 +39,7 @@ def is_auto(setting: object) -> bool:
 
 def tails(coverage: float) -> list[float]:
     """Return the two quantiles that hold a central share ``coverage`` between them."""
-    check_positive("coverage", coverage)
-    if coverage >= 1:
-        raise InputError(f"coverage must lie between 0 and 1, not {coverage}")
+    check_share("coverage", coverage)
     return [(1 - coverage) / 2, (1 + coverage) / 2]
 
 

@@ -66,7 +66,8 @@ class Network:
         """Return room for one more number for each unit of layer k."""
         room, spare = self.layout.rooms[k], self._spare
         self._spare += room
-        return spare.local(room) if self.layout.groups[k] <= SHORT_LOOP else spare
+        small = max(self.layout.groups[k], len(self.layout.layers)) <= SHORT_LOOP
+        return spare.local(room) if small else spare
 
     def load(self, state: View, count: Value) -> None:
         """Take the weights, and any velocities, from the rows of a block."""

@@ -282,10 +282,11 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def call(settings: Hashable, *tuples: tuple) -> None:
         fields = [field for fields in tuples for field in fields]
+        words = [*map(_as_word, fields)]
         letters = "".join(f.dtype.char if isinstance(f, np.ndarray) else "-" for f in fields)
         with _compiling:
             _engine, run = compile_for(settings, tuple(map(type, tuples)), letters)
-        run(*map(_as_word, fields))
+        run(*words)
 
     return call
 

@@ -10,6 +10,7 @@ from reroll.errors import InputError
 from reroll.parameters.training import RECIPE
 from reroll.words import counted, listed
 
+MOST_LAYERS = 100  # Each adds to the time that it takes to compile the trainer.
 _DEFAULT = {parameter.name: parameter.default for parameter in RECIPE}
 
 
@@ -72,6 +73,10 @@ class Recipe:
             value = parameter.check(getattr(self, parameter.name))
             value = tuple(value) if isinstance(value, list) else value
             object.__setattr__(self, parameter.name, value)
+        if len(self.layers) > MOST_LAYERS:
+            raise InputError(
+                f"hidden lists {len(self.layers):,} layers; the limit is {MOST_LAYERS}"
+            )
         if 0 in self.layers:
             raise InputError(f"hidden={list(self.layers)} has a layer with no units")
 

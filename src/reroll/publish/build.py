@@ -42,7 +42,9 @@ def build_book(
 
     with (
         tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True) as scratch,
-        rendering(root, Path(scratch), quick=quick, pdf=pdf, repository=repository) as render,
+        rendering(
+            root, Path(scratch), quick=quick, pdf=pdf, repository=repository, jobs=jobs
+        ) as render,
     ):
         from reroll.publish.edition import run_edition  # Slow to import, and not needed above.
 

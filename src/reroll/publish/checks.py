@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reroll.data import is_own_format, load_dataset, read_runs
+from reroll.data import load_dataset
 from reroll.errors import InputError
 from reroll.networks import Recipe, Trainer, Workers
 from reroll.networks.scheduling import duration_warning
@@ -32,6 +32,7 @@ def check_inputs(values: Mapping[str, Any], workers: Workers, used: Collection[s
 
 def _check_runtimes(values: Mapping[str, Any]) -> None:
     from reroll.advice.piles import check_pile
+    from reroll.data import is_own_format, read_runs
     from reroll.restarts import RunTimes
 
     options = {name: values[f"runtimes_{name}"] for name in ("column", "finished", "cap", "by")}

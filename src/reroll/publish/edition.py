@@ -21,8 +21,9 @@ from reroll.publish.sources import Chapter, choose, code_cells, read_chapters
 
 FORMAT = 1
 BUNDLED = PACKAGE / "data" / "bundled"
-# These start first, so that no core is left idle while the last of them runs.
-SLOWEST = ("restarts-6", "entropy-5", "practice-3", "practice-2", "entropy-3", "restarts-4")
+# These start first, so that no core is left idle at the end. The first trains the runs that most
+# chapters need, and the next two need none.
+SLOWEST = ("restarts-6", "entropy-5", "entropy-3", "practice-2", "practice-3", "restarts-1")
 log = logging.getLogger("reroll")
 
 

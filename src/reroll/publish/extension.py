@@ -38,7 +38,8 @@ def setup(app: Sphinx) -> None:
 def _begin(app: Sphinx, config: Config) -> None:
     handed = os.environ.get(SETTINGS_VARIABLE)
     default = None if handed else _default_edition(app)
-    (quick, repository), options = json.loads(handed or '[false, ""]'), config.html_theme_options
+    quick, repository, jobs = json.loads(handed) if handed else (False, "", None)
+    options = config.html_theme_options
     repository = repository or github_repository(options["repository_url"])
     options |= {"use_download_button": False, "use_fullscreen_button": False}
     options["announcement"] = QUICK_BANNER if quick else ""
@@ -50,6 +51,10 @@ def _begin(app: Sphinx, config: Config) -> None:
             docnames.remove(docname)
         _use(app, default or pickle.load(sys.stdin.buffer), repository)
 
+    def write_in_parallel(app: Sphinx, _: BuildEnvironment) -> None:
+        app.parallel = 2 if sys.platform == "linux" and jobs != 1 else 1  # Sphinx forks.
+
+    app.connect("env-updated", write_in_parallel)
     app.add_builder(web.FlatBuilder, override=True)
     app.connect("env-before-read-docs", wait_for_the_edition)
 

@@ -53,13 +53,13 @@ def github_repository(address: str | None) -> str:
 
 @contextmanager
 def rendering(
-    root: Path, scratch: Path, *, quick: bool, pdf: bool, repository: str
+    root: Path, scratch: Path, *, quick: bool, pdf: bool, repository: str, jobs: int | None
 ) -> Iterator[Callable[["Edition"], Path]]:
     """Start Jupyter Book, which can make the API reference while the chapters are running.
 
     Yield a function that takes the edition, and returns a folder that holds only the book.
     """
-    variables = {SETTINGS_VARIABLE: json.dumps([quick, repository]), "MPLBACKEND": "agg"}
+    variables = {SETTINGS_VARIABLE: json.dumps([quick, repository, jobs]), "MPLBACKEND": "agg"}
 
     def start(builder: str) -> subprocess.Popen:
         flags = ["--builder", builder, "--path-output", scratch / builder, "-Wnq", "--keep-going"]

@@ -12,7 +12,7 @@ import psutil
 
 FORKS = sys.platform == "linux"  # Elsewhere a fork is not safe, and a server is one kernel.
 SLOW_IMPORTS = (
-    "seaborn", "matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline", "scipy.stats",
+    "seaborn", "matplotlib.backends.backend_agg", "scipy.stats",
     "sklearn.datasets", "sklearn.linear_model", "sklearn.model_selection", "llvmlite.binding",
     "ipykernel.debugger",
 )  # fmt: skip

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reroll.checks import Rng, check_confidence, check_count
+from reroll.checks import Rng, check_count, check_share
 from reroll.restarts.runtimes import RunTimes, as_sample
 from reroll.words import with_limits
 
@@ -43,7 +43,7 @@ def bootstrap(
     [50, 44, 56]
     """
     check_count("resamples", resamples)
-    check_confidence(confidence)
+    check_share("confidence", confidence)
     sample, rng = as_sample(sample), np.random.default_rng(rng)
     picks = (rng.integers(len(sample), size=len(sample)) for _ in range(resamples))
     values = np.array([statistic(sample[pick]) for pick in picks], dtype=float)
@@ -65,7 +65,7 @@ def mean_interval(values: ArrayLike, confidence: float = 0.95) -> Interval:
     """
     from scipy.special import stdtrit  # `reroll run` should not wait for SciPy.
 
-    check_confidence(confidence)
+    check_share("confidence", confidence)
     values = np.asarray(values, dtype=float)
     spread = values.std(ddof=1) if len(values) > 1 and np.isfinite(values).all() else np.nan
     margin = float(stdtrit(len(values) - 1, (1 + confidence) / 2) * spread / len(values) ** 0.5)
@@ -73,10 +73,25 @@ def mean_interval(values: ArrayLike, confidence: float = 0.95) -> Interval:
     return Interval(mean, mean - margin, mean + margin)
 
 
+def mean_time(times: ArrayLike, write: Callable[[float], str], unit: str) -> str:
+    """Write a mean of run times, with its 95% interval from ten runs up.
+
+    Run times are skewed and positive, so the interval is a normal one on a log scale.
+
+    Examples
+    --------
+    >>> mean_time(range(101), "{:.0f}".format, "s")
+    '50 s (95% interval 45 to 56)'
+    """
+    times = np.asarray(times, dtype=float)
+    mean = times.mean()
+    if len(times) < 10:
+        return f"{write(mean)} {unit}"
+    factor = np.exp(z_score(0.95) * times.std(ddof=1) / len(times) ** 0.5 / mean)
+    return f"{write(mean)} {unit} (95% interval {write(mean / factor)} to {write(mean * factor)})"
+
+
 def z_score(confidence: float) -> float:
     """Return the standard errors on each side of a normal interval."""
-    check_confidence(confidence)
+    check_share("confidence", confidence)
     return NormalDist().inv_cdf((1 + confidence) / 2)
-
-
-Z95 = z_score(0.95)

@@ -11,14 +11,13 @@ from tqdm import tqdm
 
 from reroll.checks import check_count, check_positive
 from reroll.errors import InputError
-from reroll.restarts.intervals import mean_interval
+from reroll.restarts.intervals import mean_time
 from reroll.restarts.procedure import restart
 from reroll.restarts.programs import Program, Stopped, ending
 from reroll.restarts.schedules import Schedule
 from reroll.words import counted, listed
 
 MOST_RUNS = 100_000
-LEAST_FOR_INTERVAL = 30  # With fewer runs, a normal interval is too narrow.
 
 
 class Timing(NamedTuple):
@@ -84,9 +83,8 @@ def summary(timings: Sequence[Timing], program: Program) -> str:
     text = f"{counted(len(timings), 'run')}: "
     text += listed(f"{count:,} {end}" for end, count in ends.most_common()) + "."
     if ends["finished"] == len(timings):
-        mean, low, high = mean_interval([timing.time for timing in timings])
-        limits = f" (95% interval {max(low, 0):.3g} to {high:.3g})"
-        text += f" The mean is {mean:.3g} s{limits * (len(timings) >= LEAST_FOR_INTERVAL)}."
+        mean = mean_time([timing.time for timing in timings], "{:.3g}".format, "s")
+        text += f" The mean is {mean}."
     if program.failures:
         causes = listed(
             f"{count:,} with {ending(status)}" for status, count in program.failures.items()
