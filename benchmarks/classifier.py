@@ -70,7 +70,8 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
         for settings in OURS.values():
-            ours(settings, 0)  # Loads the compiled code.
+            for seed in range(5, 10):  # Compiles, on other seeds than those that are timed.
+                ours(settings, seed)
         results = {f"Reroll, {n}": [ours(s, seed) for seed in SEEDS] for n, s in OURS.items()}
         results |= {
             f"MLPClassifier, {n}": [peer(s, seed) for seed in SEEDS] for n, s in PEERS.items()

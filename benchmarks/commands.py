@@ -1,4 +1,4 @@
-"""How long a user waits for each command, from a new process with compiled code on disk.
+"""How long a user waits for each command, from a new process.
 
 ``--against FOLDER`` also times another checkout, whose requirements must be installed too.
 ``--full`` adds the default book.
@@ -26,6 +26,7 @@ COMMANDS = [
     ("analyze runs.csv", ""),
     ("analyze runs.csv --html advice.html", ""),
     ("notebooks notebooks", ""),
+    ("build --quick", "just installed"),
     ("build --quick", "empty cache"),
     ("build --quick", "nothing changed"),
     ("build --quick -p gammas=2,3", "one parameter changed"),
@@ -46,12 +47,16 @@ def measure(checkout, commands):
     with tempfile.TemporaryDirectory() as folder:
         cache = folder
         for number, (command, when) in enumerate([("sample --runs 40", ""), *commands]):
-            cache = f"{folder}/{number}" if when == "empty cache" or number == 1 else cache
+            fresh = when in ("just installed", "empty cache") or number == 1
+            cache = f"{folder}/{number}" if fresh else cache
+            variables = {"REROLL_CACHE": cache, "PYTHONPATH": str(checkout / "src")}
+            if when == "just installed":  # Hide any compiled code that the checkout has kept.
+                variables["NUMBA_CACHE_DIR"] = cache
             start, peak = time.perf_counter(), 0
             process = psutil.Popen(
                 [sys.executable, "-m", "reroll", *command.split()],
                 cwd=folder,
-                env=os.environ | {"REROLL_CACHE": cache, "PYTHONPATH": str(checkout / "src")},
+                env=os.environ | variables,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
@@ -59,7 +64,7 @@ def measure(checkout, commands):
                 if (elapsed := time.perf_counter() - start) % 0.5 < 0.01:
                     peak = max(peak, memory(process))
                 time.sleep(0.01)
-            if number:  # The first command only compiles.
+            if number:  # The first command only warms up.
                 yield None if process.returncode else (elapsed, peak)
 
 

@@ -5,7 +5,7 @@ final drain and saving all count. A peer's time is its best speed per epoch time
 of epochs, as if it never had an idle lane. Compilation is left out on both sides.
 
 Name the tables that you want: ``shapes`` and ``sweep`` (the default), ``avx2`` and ``cores``.
-``--against FOLDER`` also times the shapes in another checkout, whose requirements must be installed.
+``--against FOLDER`` also times the shapes in another checkout. Install its requirements first.
 """
 
 import argparse

@@ -29,8 +29,8 @@ def test_the_pilot_is_the_ridge_fit_that_leaving_one_out_chooses(n, d, intercept
     best = np.argmin(n / 2 * np.log(squares) + np.log(PENALTIES / d) ** 2 / 8)
     ridge = Ridge(PENALTIES[best], fit_intercept=intercept).fit(x, y)
 
-    pilot = pilot_ridge(x, y, intercept)
-    assert pilot.penalty == PENALTIES[best]
-    assert pilot.coefficients == pytest.approx(ridge.coef_, abs=1e-6)
-    assert pilot.largest_error == pytest.approx(np.abs(y - ridge.predict(x)).max(), abs=1e-6)
-    assert pilot.typical_error == pytest.approx(squares[best] ** 0.5, rel=1e-5)
+    ours, typical_error = pilot_ridge(x, y, intercept)
+    assert ours.alpha == ridge.alpha
+    assert ours.coef_ == pytest.approx(ridge.coef_, abs=1e-6)
+    assert ours.predict(x + 1) == pytest.approx(ridge.predict(x + 1), abs=1e-6)
+    assert typical_error == pytest.approx(squares[best] ** 0.5, rel=1e-5)

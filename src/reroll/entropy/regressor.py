@@ -176,10 +176,9 @@ class EntropyRegressor(RegressorMixin, EntropyEstimator):
             bounds = self._with_intercept(self._coefficient_box(0), y.mean(), spread)
             return bounds, self.noise, self.weight
         standard = design[:, : len(self._input_scale)] / self._input_scale
-        penalty, coefficients, largest_error, typical_error = pilot_ridge(
-            standard, y, self.fit_intercept
-        )
-        root, largest_coefficient = penalty**0.5, np.abs(coefficients).max()
+        ridge, typical_error = pilot_ridge(standard, y, self.fit_intercept)
+        root, largest_coefficient = ridge.alpha**0.5, np.abs(ridge.coef_).max()
+        largest_error = np.abs(y - ridge.predict(standard)).max()
         floor = 1e-4 * spread  # Even a perfect fit needs intervals with some width.
         typical_error = max(typical_error, floor)
         noise = self.noise

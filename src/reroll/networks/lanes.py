@@ -28,7 +28,8 @@ from llvmlite import ir
 
 INTEGER, FLOAT, DOUBLE = ir.IntType(64), ir.FloatType(), ir.DoubleType()
 POINTER, INDEX = ir.PointerType(), ir.IntType(32)
-ITEMS = {"f": FLOAT, "l": INTEGER, "q": INTEGER, "B": ir.IntType(8)}  # By NumPy's letters.
+FLAG = ir.IntType(8)
+ITEMS = {np.dtype(np.float32): FLOAT, np.dtype(np.int64): INTEGER, np.dtype(np.uint8): FLAG}
 SHORT_LOOP = 4  # Loops up to this length are written out, so their numbers stay in registers.
 
 PROCESSOR, FEATURES = llvm.get_host_cpu_name(), ""
@@ -125,7 +126,7 @@ class View:
 
     def __getitem__(self, index: Any) -> Value:
         place = (self + index).start
-        if self.item == ITEMS["B"]:  # A flag, which another thread may set.
+        if self.item == FLAG:  # Another thread may set it.
             flag = _builder.load_atomic(place, "monotonic", 1, typ=self.item)
             return Value(_builder.zext(flag, INTEGER))
         return Value(_builder.load(place, align=4, typ=self.kind))
@@ -264,28 +265,28 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
     """
 
     @functools.lru_cache(256)
-    def compile_for(settings: Hashable, tuples: tuple, letters: str) -> Any:
+    def compile_for(settings: Hashable, tuples: tuple, dtypes: tuple) -> Any:
         global _builder
-        kinds = [POINTER if letter in ITEMS else INTEGER for letter in letters]
+        kinds = [INTEGER if dtype is None else POINTER for dtype in dtypes]
         code = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), kinds), "run")
         _builder = ir.IRBuilder(code.append_basic_block())
         fields = (
-            View(argument, ITEMS[letter]) if letter in ITEMS else Value(argument)
-            for argument, letter in zip(code.args, letters, strict=True)
+            Value(argument) if dtype is None else View(argument, ITEMS[dtype])
+            for argument, dtype in zip(code.args, dtypes, strict=True)
         )
         function(settings, *(kind._make(islice(fields, len(kind._fields))) for kind in tuples))
         _builder.ret_void()
         engine = _machine_code(code.module)
-        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(letters))
+        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(dtypes))
         return engine, signature(engine.get_function_address("run"))
 
     @functools.wraps(function)
     def call(settings: Hashable, *tuples: tuple) -> None:
         fields = [field for fields in tuples for field in fields]
         words = [*map(_as_word, fields)]
-        letters = "".join(f.dtype.char if isinstance(f, np.ndarray) else "-" for f in fields)
+        dtypes = tuple(f.dtype if isinstance(f, np.ndarray) else None for f in fields)
         with _compiling:
-            _engine, run = compile_for(settings, tuple(map(type, tuples)), letters)
+            _engine, run = compile_for(settings, tuple(map(type, tuples)), dtypes)
         run(*words)
 
     return call
@@ -294,7 +295,7 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
 def _as_word(field: Any) -> int:
     if not isinstance(field, np.ndarray):
         return int(field)
-    if not field.flags.c_contiguous or field.dtype.char not in ITEMS:
+    if not field.flags.c_contiguous or field.dtype not in ITEMS:
         raise TypeError("compiled code needs contiguous arrays of float32, int64 or uint8")
     return field.ctypes.data
 

@@ -9,9 +9,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reroll.errors import InputError
 from reroll.publish.children import child
@@ -61,7 +61,7 @@ def rendering(
     """
     variables = {SETTINGS_VARIABLE: json.dumps([quick, repository, jobs]), "MPLBACKEND": "agg"}
 
-    def start(builder: str) -> subprocess.Popen:
+    def start(builder: str) -> Any:
         flags = ["--builder", builder, "--path-output", scratch / builder, "-Wnq", "--keep-going"]
         report = stack.enter_context((scratch / f"{builder}.log").open("wb"))
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": report}
@@ -70,12 +70,13 @@ def rendering(
 
     def finish(edition: "Edition") -> Path:
         (book := scratch / "book").mkdir()
-        for builder, process in processes.items():
-            process.communicate(pickle.dumps(edition))
-            if process.returncode:
-                raise _faults(scratch / f"{builder}.log", root)
+        for process in processes.values():
+            with suppress(OSError), process.stdin:  # If it has failed already, its log says why.
+                pickle.dump(edition, process.stdin)
         if pdf:
+            _wait(processes["latex"], scratch / "latex.log", root)
             _typeset(scratch / "latex/_build/latex").rename(book / PDF)
+        _wait(processes["html"], scratch / "html.log", root)
         (scratch / "html/_build/html").rename(book / "html")
         edition.write_results(book / RESULTS)
         return book
@@ -85,11 +86,12 @@ def rendering(
         yield finish
 
 
-def _faults(report: Path, root: Path) -> InputError:
-    faults = report.read_text("utf-8", "replace").replace(f"{root.resolve()}{os.sep}", "")
-    # Leave out colours, and lines of a notebook's page, which are not the author's lines.
-    faults = re.sub(r"\x1b\[[0-9;]*m|(?<=\.ipynb):\d+", "", faults)
-    return InputError(f"the pages have faults:\n{faults.strip()}")
+def _wait(process: subprocess.Popen, report: Path, root: Path) -> None:
+    if process.wait():
+        faults = report.read_text("utf-8", "replace").replace(f"{root.resolve()}{os.sep}", "")
+        # Leave out colours, and lines of a notebook's page, which are not the author's lines.
+        faults = re.sub(r"\x1b\[[0-9;]*m|(?<=\.ipynb):\d+", "", faults)
+        raise InputError(f"the pages have faults:\n{faults.strip()}")
 
 
 def _typeset(folder: Path) -> Path:
