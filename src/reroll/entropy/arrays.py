@@ -60,11 +60,15 @@ def gram(matrix: Array, weights: Array) -> Array:
 
 
 def principal_axes(matrix: Array) -> tuple[Array, Array]:
-    """Return the singular values, and a row for each right singular vector."""
-    if len(matrix) < matrix.shape[1]:
-        return np.linalg.svd(matrix, full_matrices=False)[1:]
-    squares, axes = np.linalg.eigh(matrix.T.astype(float) @ matrix)  # Much faster, for many rows.
-    return np.sqrt(squares.clip(0)).astype(matrix.dtype), axes.T.astype(matrix.dtype)
+    """Return the singular values, and a row for each right singular vector.
+
+    This is several times faster than an SVD. The axes of values near 0 are not reliable.
+    """
+    exact, wide = matrix.astype(float, copy=False), len(matrix) < matrix.shape[1]
+    squares, vectors = np.linalg.eigh(exact @ exact.T if wide else exact.T @ exact)
+    sizes = np.sqrt(squares.clip(1e-15 * squares.max() + 1e-300))
+    axes = vectors.T @ exact / sizes[:, None] if wide else vectors.T
+    return sizes.astype(matrix.dtype), axes.astype(matrix.dtype, copy=False)
 
 
 def normalise(log_weights: Array) -> tuple[Array, float]:
