@@ -75,6 +75,11 @@ def test_figures_draw_with_next_to_no_data(sample, shown):
     assert "<select " in shown[0]["text/html"]
 
 
+def test_a_huge_sample_does_not_make_a_huge_page(shown):
+    jobs_explorer(RunTimes(np.arange(1, 1_000_000)))
+    assert len(shown[0]["text/html"]) < 300_000
+
+
 def test_a_slider_shows_one_picture_and_keeps_its_titles_as_text(shown):
     def draw(value):
         return plt.subplots(subplot_kw={"title": f'<b>"{value}"'})[0]

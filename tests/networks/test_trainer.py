@@ -364,3 +364,10 @@ def test_a_bad_recipe_is_refused_by_name(settings):
 def test_networks_too_large_for_memory_are_refused():
     with pytest.raises(InputError, match="GB of memory"):
         Trainer(blobs(), Recipe(hidden=[4096] * 100))
+
+
+@pytest.mark.parametrize("method", ["train", "measure"])
+def test_networks_of_another_size_are_refused(method):
+    networks = Trainer(blobs(), Recipe(hidden=2)).start(range(3), seed=0)
+    with pytest.raises(InputError, match="these layers"):
+        getattr(Trainer(blobs(), Recipe(hidden=9)), method)(networks)

@@ -15,6 +15,8 @@ from reroll.plots import GREY, finish
 from reroll.restarts import Fixed, Luby, RunTimes, Walsh, expected_time
 from reroll.words import number
 
+MOST_PLAYED = 5000  # Runs that a page holds. The means come from all of them.
+
 # Without scripts the slider stays hidden, and the first picture is a still figure.
 # The data-lm attribute keeps JupyterLab from taking the arrow keys for itself.
 SLIDER = """<div class="explorer" role="group" aria-label="{alt}">{frames}
@@ -84,7 +86,8 @@ def jobs_explorer(sample: RunTimes) -> None:
         name: {"cutoffs": kind(1).capped(10**9).first(2047), "means": [*map(number, means[name])]}
         for name, kind in kinds.items()
     }
-    data = {"times": sample.times.tolist(), "finished": sample.finished.tolist()}
+    played = sample[:MOST_PLAYED]
+    data = {"times": played.times.tolist(), "finished": played.finished.tolist()}
     data |= {"cap": min(sample.cap, 1e18), "span": 4 * sample.mean, "units": units.tolist()}
 
     axes = pd.DataFrame(means, units).plot(style=["-", "--", "-."])

@@ -5,6 +5,7 @@ each fills the lanes with groups of its own units. Every sum still adds its term
 """
 
 import math
+import operator
 from collections import namedtuple
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -74,26 +75,23 @@ class Layout:
         for k, (below, units) in enumerate(pairwise(self.layers)):
             unit, column = np.ogrid[:units, : 1 + below]
             parts.append(self.starts[k] + unit * (group + self.rooms[k]) + group - 1 + column)
-        places, size, copies = np.concatenate(parts, axis=None), self.size(inputs), self.copies
-        numbers = aligned_zeros(self.spare + copies * size, self.lanes)
-        return Memory(
-            numbers, np.r_[places, places + size][: copies * len(places)], len(places), inputs
-        )
+        places, size = np.concatenate(parts, axis=None), self.size(inputs)
+        states = np.concatenate([places + copy * size for copy in range(self.copies)])
+        numbers = aligned_zeros(self.spare + self.copies * size, self.lanes)
+        return Memory(numbers, states, len(places), inputs)
 
     def pattern_seconds(self, inputs: int) -> float:
         """Return a rough time for the networks in the lanes to learn from one pattern."""
         registers, first = max(1, self.lanes / register_lanes()), (1 + inputs) * self.groups[0]
-        later = sum(
-            groups * above for groups, above in zip(self.groups, self.layers[1:], strict=False)
-        )
-        work = registers * (0.28 * first + 0.45 * later) * self.copies
+        later = sum(map(operator.mul, self.groups, self.layers[1:]))
+        weights = registers * (0.28 * first + 0.45 * later) * self.copies
         floats = self.size(inputs) * self.lanes * self.copies
-        work *= (
-            3 if floats > 250_000 and self.lanes > 1 else 1.2 if floats > 10_000 else 1
-        )  # Caches.
-        # Each layer waits for the one below it, and each sum for its terms.
+        if floats > 10_000:  # They outgrow the first cache, or the second.
+            weights *= 3 if floats > 250_000 and self.lanes > 1 else 1.2
+        units = 3 * registers * sum(self.groups)
+        # However little there is to do, each layer waits for the last, and each sum for its terms.
         waiting = 17 * len(self.layers) + 1.1 * sum(self.layers[:-1])
-        return 1e-9 * (max(work, 0.55 * inputs) + max(waiting, 3 * registers * sum(self.groups)))
+        return 1e-9 * (max(weights, 0.55 * inputs) + max(units, waiting))
 
 
 @lru_cache(256)
@@ -125,10 +123,8 @@ def aligned_zeros(*shape: int) -> NDArray:
 
 def to_blocks(table: NDArray, lanes: int) -> NDArray:
     """Turn a row for each network into blocks with a column for each lane. Spare lanes hold 0."""
-    blocks, (full, rest) = (
-        aligned_zeros(-(-len(table) // lanes), table.shape[1], lanes),
-        divmod(len(table), lanes),
-    )
+    full, rest = divmod(len(table), lanes)
+    blocks = aligned_zeros(full + (rest > 0), table.shape[1], lanes)
     blocks.mT[:full] = table[: full * lanes].reshape(full, lanes, table.shape[1])
     blocks.mT[full:, :rest] = table[full * lanes :]
     return blocks

@@ -148,6 +148,7 @@ class Trainer:
 
     def train_a_round(self, networks: NDArray, until: ArrayLike) -> bool:
         """Train as `train` does, for about half a second. Return whether there was work to do."""
+        self._check(networks)
         limit = np.full(len(networks), until, dtype=np.int64)
         live = still_training(networks, limit)
         if not len(live) or stop_flag()[0]:
@@ -164,6 +165,7 @@ class Trainer:
 
     def weights(self, networks: NDArray) -> NDArray:
         """Return each network's weights: by layer and unit, the bias and then the inputs'."""
+        self._check(networks)
         return networks["state"][:, : self.weight_count]
 
     def measure(self, networks: NDArray) -> Measures:
@@ -176,6 +178,13 @@ class Trainer:
         # One small task is not worth a trip to a cluster.
         sums = self.workers.map(tally, tasks) if len(tasks) > 1 else [tally(*tasks[0])]
         return Measures.from_sums(np.concatenate(sums), classes=self.sizes[-1])
+
+    def _check(self, networks: NDArray) -> None:
+        """Compiled code would read past the end of a smaller network."""
+        if networks["state"].shape[1:] != (self.state_size,):
+            raise InputError(
+                "give an array of networks that were started with these layers and momentum"
+            )
 
     def _initial_limits(self) -> NDArray:
         inputs, units = self.sizes[:-1], self.sizes[1:]

@@ -64,17 +64,14 @@ def _use(app: Any, edition: Edition, repository: str) -> None:
     if edition.skipped:  # Links may point into the chapters that are not there.
         app.config.suppress_warnings = [*app.config.suppress_warnings, "myst.xref_missing"]
     chapters = {f"notebooks/{chapter.name}": chapter for chapter in edition.chapters}
-    on_paper, address = (
-        app.builder.format == "latex",
-        repository and f"https://github.com/{repository}",
-    )
+    on_paper = app.builder.format == "latex"
+    address = repository and f"https://github.com/{repository}"
     app.env.myst_config.substitutions = summaries(edition) | {"repository": address}
 
     def read(app: Sphinx, docname: str, source: list[str]) -> None:
         if chapter := chapters.get(docname):
-            source[0] = json.dumps(
-                page(chapter, edition.executed.get(chapter.name), paper=on_paper)
-            )
+            executed = edition.executed.get(chapter.name)
+            source[0] = json.dumps(page(chapter, executed, paper=on_paper))
 
     app.connect("source-read", read)
     if on_paper:
