@@ -80,6 +80,11 @@ def test_a_huge_sample_does_not_make_a_huge_page(shown):
     assert len(shown[0]["text/html"]) < 300_000
 
 
+def test_a_slider_s_pictures_may_have_different_panels(shown):
+    slider(lambda n: plt.subplots(n)[0], [1, 2], label="Panels", caption="", alt="", start=0)
+    assert shown[0]["text/html"].count("<img") == 2
+
+
 def test_a_slider_shows_one_picture_and_keeps_its_titles_as_text(shown):
     def draw(value):
         return plt.subplots(subplot_kw={"title": f'<b>"{value}"'})[0]

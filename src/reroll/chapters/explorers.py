@@ -59,9 +59,10 @@ def slider(
     still.draw_without_rendering()
     for position, value in enumerate(values):
         figure = draw(value)
-        figure.set_layout_engine("none")  # With the still's layout, the axes do not jump.
-        for axes, model in zip(figure.axes, still.axes, strict=True):
-            axes.set_position(model.get_position())
+        if len(figure.axes) == len(still.axes):  # With the still's layout, the axes do not jump.
+            figure.set_layout_engine("none")
+            for axes, model in zip(figure.axes, still.axes, strict=True):
+                axes.set_position(model.get_position())
         style = "max-width: 100%" + "; display: none" * (position != start)
         frames.append(
             f'<img alt="{html.escape(figure.axes[0].get_title())}" style="{style}" '

@@ -30,6 +30,7 @@ class Layout:
     code serves many data sets. Each layer is padded to whole groups. In memory, the later layers
     come first. They have a row for each unit, which starts with a group that ends in the bias.
     In the first layer, the weights from one input to a group of units lie side by side.
+    With ``sparse`` inputs, an epoch skips their zeros.
     """
 
     layers: tuple[int, ...]

@@ -75,10 +75,13 @@ class Trainer:
         self.rotating_folds = recipe.folds if rotate_folds else 1
         # A pattern that every network holds out need not be visited in training.
         visited = _in_order(inputs, np.flatnonzero(rotate_folds | (folds != 0)))
-        sparse = not recipe.momentum and bool(np.mean(inputs == 0) > 0.25)
-        shuffled = recipe.order == "shuffled"
         layout = Layout(
-            tuple(sizes[1:].tolist()), recipe.activation, recipe.momentum, shuffled, sparse
+            tuple(sizes[1:].tolist()),
+            recipe.activation,
+            recipe.momentum,
+            shuffled=recipe.order == "shuffled",
+            # With momentum, a weight moves even where its input is zero.
+            sparse=not recipe.momentum and bool(np.mean(inputs == 0) > 0.25),
         )
         self._course = Course(
             layout, self.patterns, visited, visited.rows, recipe.data_seed, weight_limit
