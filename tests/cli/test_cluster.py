@@ -18,10 +18,10 @@ from reroll.cli import main
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
 
-SAMPLE = "sample --runs=96 --max-epochs=2500"
+SAMPLE = "sample --runs=400 --max-epochs=2500"
 COMMANDS = [
     SAMPLE,
-    "sample --runs=96 --strategy=fixed:500 --budget=2000",
+    "sample --runs=200 --strategy=fixed:500 --budget=2000",
     "learn --runs=48 --max-epochs=1000",
     "sweep --runs=24 --max-epochs=1500 --vary=init_scale=1,2 --vary=hidden=2,3",
 ]
@@ -68,15 +68,16 @@ class Cluster:
         )
         return self.processes[-1]
 
-    def kill_when_busy(self, worker, command):
+    def kill_a_busy_worker(self, command):
+        """Dask chooses who trains, and may give all of a short job to one worker."""
         with distributed.Client(self.address, timeout=60) as client:
 
-            def is_training():
+            def training():
                 report = lambda dask_worker: (os.getpid(), str(dask_worker.state.executing))  # noqa: E731
-                return "train" in dict(client.run(report).values())[worker.pid]
+                return [pid for pid, tasks in client.run(report).values() if "train" in tasks]
 
-            wait_until(is_training, command)
-            worker.kill()
+            busy = wait_until(training, command)[0]
+            next(process for process in self.processes if process.pid == busy).kill()
 
 
 @pytest.fixture
@@ -102,10 +103,11 @@ def local(tmp_path_factory, monkeypatch):
 
 def wait_until(condition, process):
     deadline = time.monotonic() + 300
-    while not condition():
+    while not (found := condition()):
         assert process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return found
 
 
 def saved_runs():
@@ -122,9 +124,9 @@ def the_one_line(command):
 def test_a_build_survives_the_death_of_a_worker(cluster):
     cluster.scheduler()
     cluster.worker()
-    doomed = cluster.worker()
+    cluster.worker()
     build = cluster.run("build --only=restarts-4 -p runs=256 -p max_epochs=2500")
-    cluster.kill_when_busy(doomed, build)
+    cluster.kill_a_busy_worker(build)
     message = build.communicate(timeout=600)[1]
     assert build.returncode == 0, message
     found = json.loads(Path("found/results.json").read_bytes())["results"]
@@ -139,9 +141,9 @@ def test_every_command_survives_the_death_of_a_worker(cluster, local):
     cluster.worker()
     found = []
     for arguments in COMMANDS:
-        doomed = cluster.worker()
+        cluster.worker()
         command = cluster.run(arguments)
-        cluster.kill_when_busy(doomed, command)
+        cluster.kill_a_busy_worker(command)
         message = command.communicate(timeout=600)[1]
         assert command.returncode == 0, message
         assert "distributed" not in message
