@@ -72,7 +72,7 @@ def experiment(data, recipe, runs, jobs):
         with tempfile.TemporaryDirectory() as os.environ["REROLL_CACHE"]:
             samples.append(sample_runs(dataset, recipe, runs, workers=Workers(jobs)))
 
-    for few in 1, 16, 32, 64:  # Compile every layout.
+    for few in 1, 4, 8, 16, 32, 64:  # Compile every layout, for any vector width.
         run(replace(recipe, max_epochs=1), few)
     time = seconds(lambda: run(recipe, runs), repeats=1)
     if time < 0.5:

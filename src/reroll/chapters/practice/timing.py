@@ -17,7 +17,7 @@ def seconds_for_each_job(
     """Train so many jobs with restarts on one core, and return the mean time of one."""
     experiment = RestartedRuns(dataset, recipe, seed, strategy)
     trainer = experiment.trainer
-    for count in 1, 16, 32, 64:  # Compile the code before the clock starts.
+    for count in 1, 4, 8, 16, 32, 64:  # Compile for any vector width before the clock starts.
         trainer.train(trainer.start(range(count), seed=0), until=1)
     start = time.process_time()
     for _ in experiment.attempts(np.arange(jobs)):
