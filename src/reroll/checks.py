@@ -37,8 +37,8 @@ def as_range(name: str, values: ArrayLike, high: float = math.inf) -> NDArray:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a number or an array of numbers") from None
-    wrong = ~((array >= 0) & (array <= high))
-    if wrong.any():
+    if not (array.min(initial=0) >= 0 and (high == math.inf or array.max(initial=0) <= high)):
+        wrong = ~((array >= 0) & (array <= high))
         allowed = "0 or more" if high == math.inf else f"from 0 to {high:g}"
         raise InputError(f"{name} must be {allowed}, not {array[wrong].flat[0]:g}")
     return array

@@ -98,13 +98,17 @@ class Steps(Distribution):
         self.mean = float(self.truncated_mean(self.cap))
 
     def _step(self, t: NDArray) -> NDArray:
-        return np.searchsorted(self._knots, t, side="right") - 1
+        return self._knots.searchsorted(t, side="right") - 1
 
     def sf(self, t: ArrayLike) -> Any:
         return self._survival[self._step(as_range("a time", t))]
 
     def cdf(self, t: ArrayLike) -> Any:
         return 1 - self.sf(t)
+
+    def log_sf(self, t: ArrayLike) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(self.sf(t))
 
     @cached_property
     def _inverse(self) -> tuple[NDArray, NDArray]:

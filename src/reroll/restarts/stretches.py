@@ -37,14 +37,12 @@ def stretches(law: Distribution, schedule: Schedule) -> Iterator[Stretch]:
     if isinstance(schedule, Luby):
         yield from _luby(law, schedule)
     elif schedule.steady_from < math.inf:
-        cutoffs = schedule.cutoffs(np.arange(schedule.steady_from + 1))
-        yield from _repeated(law, cutoffs[:-1], 1)
-        yield from _repeated(law, cutoffs[-1:], math.inf)
+        yield from _levelling(law, schedule.cutoffs(np.arange(schedule.steady_from + 1)), 1)
     else:
         yield from _one_by_one(law, schedule)
 
 
-def _repeated(law: Distribution, cutoffs: NDArray, repeats: float) -> Iterator[Stretch]:
+def _repeated(law: Distribution, cutoffs: NDArray, repeats: float | NDArray) -> Iterator[Stretch]:
     """Yield a stretch for each cutoff, tried ``repeats`` times."""
     log_failure = law.log_sf(cutoffs)
     with np.errstate(all="ignore"):
@@ -54,6 +52,13 @@ def _repeated(law: Distribution, cutoffs: NDArray, repeats: float) -> Iterator[S
         )
         columns = repeats * cutoffs, attempts * law.truncated_mean(cutoffs), log_all_fail, cutoffs
     return map(Stretch, *(column.tolist() for column in columns))
+
+
+def _levelling(law: Distribution, cutoffs: NDArray, repeats: float) -> Iterator[Stretch]:
+    """As `_repeated`, but the last cutoff is tried without end."""
+    counts = np.full(len(cutoffs), float(repeats))
+    counts[-1] = math.inf
+    return _repeated(law, cutoffs, counts)
 
 
 def _luby(law: Distribution, schedule: Luby) -> Iterator[Stretch]:
@@ -75,8 +80,8 @@ def _one_by_one(law: Distribution, schedule: Schedule) -> Iterator[Stretch]:
         # Small first batches keep a user's fast-growing function from overflowing needlessly.
         stop = start + 16 + start // 4
         cutoffs = schedule.cutoffs(np.arange(start, stop) * repeats)
-        if isinstance(schedule, Doubling | Walsh) and cutoffs[0] == schedule.cap:
-            yield from _repeated(law, cutoffs[:1], math.inf)
+        if isinstance(schedule, Doubling | Walsh) and cutoffs[-1] == schedule.cap:
+            yield from _levelling(law, cutoffs[: cutoffs.argmax() + 1], repeats)
             return
         yield from _repeated(law, cutoffs, repeats)
         start = stop
