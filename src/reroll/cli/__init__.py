@@ -1,8 +1,6 @@
 """The ``reroll`` command. Each subcommand imports its heavy libraries only when it runs."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import signal
@@ -15,6 +13,7 @@ from typing import Any
 from reroll.cli import analyze, build, cache, learn, notebooks, run, sample, sweep, time
 from reroll.cli.stopping import stopping_cleanly
 from reroll.errors import InputError
+from reroll.startup import hurry
 
 COMMANDS = (build, notebooks, sample, sweep, learn, time, analyze, run, cache)
 
@@ -24,8 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # Not every console has every character.
             stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)  # Imports make many objects, and leave little garbage to look for.
-    atexit.register(gc.freeze)
+    hurry()
     with stopping_cleanly() as signals:
         try:
             arguments = make_parser().parse_args(argv)

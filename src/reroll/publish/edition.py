@@ -23,7 +23,10 @@ FORMAT = 1
 BUNDLED = PACKAGE / "data" / "bundled"
 # These start first, so that no core is left idle at the end. The first trains the runs that most
 # chapters need, and the next two need none.
-SLOWEST = ("restarts-6", "entropy-5", "entropy-3", "practice-2", "practice-3", "restarts-1")
+SLOWEST = (
+    "restarts-6", "entropy-5", "entropy-3", "practice-2", "practice-3", "restarts-1",
+    "practice-1", "entropy-4", "entropy-2", "restarts-5", "restarts-4",
+)  # fmt: skip
 log = logging.getLogger("reroll")
 
 

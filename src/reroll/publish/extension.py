@@ -52,7 +52,8 @@ def _begin(app: Sphinx, config: Config) -> None:
         _use(app, default or pickle.load(sys.stdin.buffer), repository)
 
     def write_in_parallel(app: Sphinx, _: BuildEnvironment) -> None:
-        app.parallel = 2 if sys.platform == "linux" and jobs != 1 else 1  # Sphinx forks.
+        # Sphinx forks two writers, and counts itself as the third.
+        app.parallel = 3 if sys.platform == "linux" and jobs != 1 else 1
 
     app.connect("env-updated", write_in_parallel)
     app.add_builder(web.FlatBuilder, override=True)

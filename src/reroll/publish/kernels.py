@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import queue
 import re
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from typing import Any
 import nbformat
 import papermill
 import psutil
-from jupyter_client.manager import AsyncKernelManager
+from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 
@@ -27,6 +28,7 @@ from reroll.storage import cache_folder
 
 SERVER = "import reroll.publish.server as _server; _server."
 PATIENT_AND_QUIET = {"start_timeout": 300, "progress_bar": False}
+POLL_SECONDS = 0.1
 log = logging.getLogger("reroll")
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # Its errors are raised too.
 
@@ -39,6 +41,7 @@ class Kernels:
         self.variables = {
             "REROLL_CACHE": str(cache_folder()),
             "REROLL_JOBS": str(jobs),
+            "REROLL_SIDE_BY_SIDE": "yes",
             "REROLL_SCHEDULER": scheduler or "",
             # Chapters already run side by side, and sums must not depend on the number of cores.
             **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
@@ -104,10 +107,23 @@ class Kernels:
         return outputs, json.loads(_printed([last], "stdout"))
 
 
+class _Client(AsyncKernelClient):
+    async def wait_for_ready(self, timeout: float = 0) -> None:  # type: ignore[override]
+        """Return once the kernel's output arrives. Jupyter's own then waits for a silence."""
+        for _ in range(round(timeout / POLL_SECONDS)):
+            self.kernel_info()
+            with suppress(queue.Empty):
+                await self.get_iopub_msg(timeout=POLL_SECONDS)
+                return
+            if not await self.is_alive():
+                break
+        raise DeadKernelError
+
+
 class _Manager(AsyncKernelManager):
     """Hands papermill a kernel that is already running."""
 
-    has_kernel = True
+    has_kernel, client_factory = True, _Client
 
     def __init__(self, pid: int, connection_file: str) -> None:
         super().__init__()

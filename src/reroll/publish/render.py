@@ -22,13 +22,8 @@ if TYPE_CHECKING:
 
 SETTINGS_VARIABLE = "REROLL_BUILD"  # If it is set, the extension gets the edition as its input.
 # Sphinx keeps nearly all that it makes, so searching for garbage would only waste time.
-NO_COLLECTION = "import atexit, gc; gc.disable(); atexit.register(gc.freeze); "
-JUPYTER_BOOK = [
-    sys.executable,
-    "-P",
-    "-c",
-    NO_COLLECTION + "from jupyter_book.cli.main import main; main()",
-]
+HURRY = "import gc, reroll.startup; reroll.startup.hurry(); gc.disable(); "
+JUPYTER_BOOK = [sys.executable, "-Pc", HURRY + "from jupyter_book.cli.main import main; main()"]
 LATEXMK = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
 LATEX_ADVICE = (
     "On Debian or Ubuntu: sudo apt-get install texlive-xetex texlive-latex-extra "

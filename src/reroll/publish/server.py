@@ -10,6 +10,8 @@ import threading
 
 import psutil
 
+from reroll.startup import hurry
+
 FORKS = sys.platform == "linux"  # Elsewhere a fork is not safe, and a server is one kernel.
 SLOW_IMPORTS = (
     "seaborn", "matplotlib.backends.backend_agg", "scipy.stats",
@@ -20,7 +22,7 @@ SLOW_IMPORTS = (
 
 def serve() -> None:
     """For each line of input, start a kernel and print its address."""
-    gc.set_threshold(50_000)  # As in the command line's own process.
+    hurry()
     from ipykernel.kernelapp import IPKernelApp
 
     build, pipe = psutil.Process(int(sys.argv[1])), os.fdopen(os.dup(1), "w")
