@@ -75,6 +75,14 @@ def test_totals_are_those_of_one_attempt_after_another(policy, name, budget):
         assert pairs(found) == expected[:runs]
 
 
+def test_schedules_that_share_lanes_keep_their_own_totals():
+    names = {"luby:4": 5, "walsh:2.5": 12, "poisson:40": 1, "luby:4.0": 7}  # One comes twice.
+    plans = [(parse_schedule(name), runs) for name, runs in names.items()]
+    found = restarting.restart_together(XOR, RECIPE, plans, budget=900, seed=6)
+    for (schedule, runs), jobs in zip(plans, found, strict=True):
+        assert pairs(jobs) == [one_at_a_time(schedule, run, 900, seed=6) for run in range(runs)]
+
+
 def test_workers_steps_and_company_change_nothing(policy, tmp_path, monkeypatch):
     monkeypatch.setenv("REROLL_CACHE", str(tmp_path / "a"))
     together = restart_runs(XOR, RECIPE, policy, 300, workers=Workers(2))

@@ -58,7 +58,7 @@ def record_curves(
             f"the curves of {runs:,} runs would fill {runs * size / 1e9:,.1f} GB: "
             f"record at most {MOST_BYTES // size:,} runs of this network"
         )
-    (records,) = collect([recorded], runs, workers)
+    (records,) = collect({recorded: runs}, workers)
     columns = records["signals"], records["epochs"], records["status"] == FINISHED
     return Curves(recorded.stops[:-1], *columns, recorded.observe.names)
 
@@ -139,7 +139,7 @@ def pilot(
     enough = max(2, runs // 8)  # A cutoff that only a few lucky runs beat is not considered.
     for stop in stops.tolist():  # Each higher cap goes on from the networks that the last one left.
         experiment = PlainRuns(dataset, replace(recipe, max_epochs=stop), seed, attempt=PILOT)
-        (records,) = collect([experiment], runs, workers)
+        (records,) = collect({experiment: runs}, workers)
         sample = Runs.from_records(records, stop).times
         beaten = np.sort(sample.times[sample.finished])
         if len(beaten) >= 2:

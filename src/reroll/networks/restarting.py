@@ -1,7 +1,7 @@
 """Really train with restarts, under a schedule or a policy."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -66,8 +66,17 @@ def restart_runs(
         return train_runs(dataset, once, runs, seed=seed, workers=workers)
 
     experiment = RestartedRuns(dataset, recipe, seed, strategy, budget)
-    (records,) = collect([experiment], runs, workers)
+    (records,) = collect({experiment: runs}, workers)
     return Runs.from_records(records, experiment.most_epochs)
+
+
+def restart_together(
+    dataset: Dataset, recipe: Recipe, plans: Iterable[tuple[Schedule, int]], budget: int, seed: int
+) -> list[Runs]:
+    """Return `restart_runs` for each schedule and number of runs. They share lanes, for speed."""
+    wanted = {RestartedRuns(dataset, recipe, seed, plan, budget): runs for plan, runs in plans}
+    records = zip(wanted, collect(wanted, None), strict=True)
+    return [Runs.from_records(own, experiment.most_epochs) for experiment, own in records]
 
 
 def as_strategy(strategy: Any) -> Schedule | Policy:

@@ -174,7 +174,7 @@ def to_records(trainer: Trainer, networks: NDArray, time: ArrayLike) -> NDArray:
 
 
 def _train_plainly(experiment: PlainRuns, runs: int, workers: Workers | None) -> Runs:
-    (records,) = collect([experiment], runs, workers)
+    (records,) = collect({experiment: runs}, workers)
     result = Runs.from_records(records, experiment.most_epochs)
     if diverged := np.count_nonzero(result.diverged):
         log.warning(

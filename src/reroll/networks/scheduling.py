@@ -4,10 +4,10 @@ import copy
 import logging
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,16 +25,18 @@ BATCH_RUNS, BATCH_BYTES = 512, 64_000_000
 OPEN_JOURNALS = 128  # Each holds a file open, and some systems allow only 256.
 DAY = 86_400
 
+Kind = TypeVar("Kind", bound=Experiment)
+
 log = logging.getLogger("reroll")
 
 
-def collect(experiments: Sequence[Experiment], runs: int, workers: Workers | None) -> list[NDArray]:
-    """Return each experiment's records of runs 0 to ``runs - 1``, training only what is missing.
+def collect(wanted: Mapping[Kind, int], workers: Workers | None) -> list[NDArray]:
+    """Return the records of so many runs of each experiment, training only what is missing.
 
     The experiments are of one kind and on one data set.
     """
-    runs, data = RUNS.check(runs), data_checksum(experiments[0].dataset)
-    journals = [Journal(experiment, runs, experiment.key(data)) for experiment in experiments]
+    data = data_checksum(next(iter(wanted)).dataset)
+    journals = [Journal(e, RUNS.check(runs), e.key(data)) for e, runs in wanted.items()]
     if waiting := sorted((j for j in journals if j.to_do), key=_lane_group):
         workers = workers or Workers()
         with Pool(workers) as pool, ExitStack() as closing:
@@ -66,6 +68,8 @@ def _train(waiting: deque[Journal], pool: Pool, workers: Workers) -> None:
             for (batch, share), results in pool.results():
                 left = batch.accept(share, results)
                 bar.update(len(share) - len(left))
+                if shares and shares[0][0] is batch and len(left) + len(shares[0][1]) <= batch.size:
+                    left = np.r_[left, shares.popleft()[1]]  # They were split for more cores.
                 if len(ready := batch.gather(left)):
                     shares.appendleft((batch, ready))
 
@@ -102,7 +106,7 @@ class Batch:
         self.task, self._trainer = partial(do_task, experiments), experiments[0].trainer
         for journal, experiment in zip(journals, experiments, strict=True):
             journal.resume(layout := experiment.begin(np.arange(0)).dtype)
-        self._size = min(TASK_RUNS, 2 * self._trainer.free_lanes + TASK_BYTES // layout.itemsize)
+        self.size = min(TASK_RUNS, 2 * self._trainer.free_lanes + TASK_BYTES // layout.itemsize)
         self._trainer.check_memory(workers)
         runs = sum(journal.to_do for journal in journals)
         most_epochs = max(experiment.most_epochs for experiment in experiments)
@@ -111,8 +115,9 @@ class Batch:
 
     def shares(self) -> list[NDArray]:
         """Return the missing runs, in shares that are small enough for one task."""
-        todo = np.argwhere([journal.missing for journal in self.journals])
-        return np.array_split(todo, -(-len(todo) // self._size))
+        missing = [np.flatnonzero(journal.missing) for journal in self.journals]
+        todo = np.vstack([np.c_[np.full_like(runs, k), runs] for k, runs in enumerate(missing)])
+        return np.array_split(todo, -(-len(todo) // self.size))
 
     def split(self, share: NDArray, ways: int) -> list[NDArray]:
         """Deal a share to more workers, as long as each has lanes to fill."""

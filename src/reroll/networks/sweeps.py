@@ -99,7 +99,7 @@ def _train(
     if total > most:
         raise InputError(f"{len(chosen):,} recipes make {total:,} runs; the limit is {most:,}")
     experiments = [PlainRuns(dataset, recipe, seed, times_only=True) for recipe in chosen]
-    records = collect(experiments, runs, workers)
+    records = collect(dict.fromkeys(experiments, runs), workers)
     return [
         (recipe, Runs.from_records(found, recipe.max_epochs))
         for recipe, found in zip(chosen, records, strict=True)

@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from reroll.errors import InputError
 from reroll.networks.cluster import Cluster, cluster_threads
+from reroll.networks.spare import SpareCores
 
 POLL_SECONDS = 0.2  # Ctrl-C cannot end a wait on Windows, so no wait is longer than this.
 GRACE_SECONDS = 1  # How long stopped tasks have to hand in what they have done.
 
 _thread = threading.local()
+_spare = SpareCores() if os.environ.get("REROLL_SIDE_BY_SIDE") else None  # A build sets this.
 
 
 class Workers:
@@ -96,7 +98,10 @@ class Pool:
     @property
     def free(self) -> int:
         """How many more tasks could run now."""
-        return max(0, self._workers.count - len(self.running))
+        count = self._workers.count
+        if _spare and not self._cluster:
+            count = min(count, _spare.count())
+        return max(0, count - len(self.running))
 
     def submit(self, name: Any, function: Callable[..., Any], *arguments: Any) -> None:
         """Start a task. Its result will come with this name."""
