@@ -243,7 +243,7 @@ def test_every_layout_gives_the_same_bits(recipe, hidden, classes):
     recipe = replace(recipe, hidden=hidden or recipe.hidden, target=0.6, max_epochs=4)
     trainer, results = Trainer(blobs(71, classes=classes), recipe, rotate_folds=True), []
     for k in range(4):
-        networks = trainer.start(range(3), seed=0)
+        networks = trainer.start(range(2 * lanes.register_lanes() + 3), seed=0)  # Two parts.
         with (
             mock.patch("reroll.networks.turns.best_layout", lambda of, *_, k=k: choices(of)[k]),
             mock.patch("reroll.networks.measures.choices", lambda of, k=k: [choices(of)[k]] * 4),

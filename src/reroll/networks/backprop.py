@@ -2,9 +2,12 @@
 
 A network that trains alone has one lane, and fills the vectors with groups of its units instead.
 With a network in every lane, a group is one unit, and `Network.grouped` changes nothing.
+
+Each stage of the work needs the result of the one before it. So `Network.go_up` and
+`Network.go_down` pause between stages, and `in_step` fills the wait with other networks' work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reroll.networks.lanes import (
@@ -48,26 +51,33 @@ ACTIVATIONS = {
 
 
 class Network:
-    """The networks in the lanes, with each unit's ``out`` and ``step``, layer by layer."""
+    """The networks in the lanes, with each unit's ``out`` and ``step``, layer by layer.
 
-    def __init__(self, layout: Layout, memory: Memory) -> None:
+    If the lanes are cut into ``parts``, these are the networks of one ``part``.
+    """
+
+    def __init__(self, layout: Layout, memory: Memory, part: int = 0, parts: int = 1) -> None:
         self.layout, self.memory, self.columns = layout, memory, 1 + memory.inputs
         self.activate, self.slope = ACTIVATIONS[layout.activation]
-        self._spare = memory.numbers.wider(layout.lanes)
+        self._spare = memory.numbers.wider(layout.lanes).part(part, parts)
         self.weights = self._spare + layout.spare
         self.first = self.grouped(self.weights + layout.starts[-1])
-        self.out, self.step = ([self.units(k) for k in range(len(layout.layers))] for _ in range(2))
+        self.out = [self.units(k) for k in range(len(layout.layers))]
+        self.step = [self.units(k, brief=k > 0) for k in range(len(layout.layers))]
 
     def grouped(self, view: View) -> View:
         """View the same memory with one item for each group of units."""
         return view.wider(self.layout.group)
 
-    def units(self, k: int) -> View:
-        """Return room for one more number for each unit of layer k."""
+    def units(self, k: int, *, brief: bool = False) -> View:
+        """Return room for one more number for each unit of layer k.
+
+        Where registers are scarce, only ``brief`` numbers, which one stage uses up, may have them.
+        """
         room, spare = self.layout.rooms[k], self._spare
         self._spare += room
         small = max(self.layout.groups[k], len(self.layout.layers)) <= SHORT_LOOP
-        return spare.local(room) if small else spare
+        return spare.local(room) if small and (brief or self.layout.roomy) else spare
 
     def load(self, state: View, count: Value) -> None:
         """Take the weights, and any velocities, from the rows of a block."""
@@ -78,27 +88,33 @@ class Network:
         """Respond to the pattern ``x``, which starts with a 1. Return the output units' sums."""
         sums, groups = self.grouped(self.out[0]), self.layout.groups[0]
         _weighted_sums(self.first, self.columns, x + 1, self.memory.inputs, sums, groups)
-        return self.go_up()
+        in_step([self.go_up()])
+        return self.out[-1]
 
-    def go_up(self) -> View:
+    def go_up(self) -> Iterator[None]:
         """Finish `forward` from the first layer's sums. ``out`` keeps the hidden outputs."""
         layers, out = self.layout.layers, self.out
         for k in range(len(layers) - 1):
             outputs = self.grouped(out[k])
             for j in each(self.layout.groups[k]):
                 outputs[j] = self.activate(outputs[j])
+            yield
             _weighted_sums(*self._above(k), out[k], layers[k], out[k + 1], layers[k + 1])
-        return out[-1]
+            yield
 
-    def go_down(self, lane: View, label: Value, learns: Value) -> None:
+    def go_down(self, lane: View, label: Value, learns: Value) -> Iterator[None]:
         """After `go_up`, give each unit its step, and update every layer but the first.
 
         A unit's step is minus the rate, times the loss's derivative by the unit's sum. Each of its
         weights moves by the step times that weight's input. Where ``learns`` is 0, none moves.
         """
-        layers, out, step, rate = self.layout.layers, self.out, self.step, learns * lane[RATE]
+        layers, out, step = self.layout.layers, self.out, self.step
         for c in each(layers[-1]):
-            output = logistic(out[-1][c])
+            out[-1][c] = logistic(out[-1][c])
+        yield
+        rate, label = learns * lane[RATE], label + lane.zero  # Vectors are compared with no branch.
+        for c in each(layers[-1]):
+            output = out[-1][c]
             # The logistic's slope is at most 1/4, and cross-entropy puts 1 in its place.
             gain = larger(lane[CROSS_ENTROPY], output * (1.0 - output))
             step[-1][c] = rate * ((label == c) - output) * gain
@@ -143,6 +159,12 @@ class Network:
         """Return the first bias of the layer above layer k, and the distance to the next."""
         group = self.layout.group
         return self.weights + (self.layout.starts[k] + group - 1), group + self.layout.rooms[k]
+
+
+def in_step(works: Iterable[Iterator[None]]) -> None:
+    """Do the first stage of each piece of work, then the second of each, and so on."""
+    for _ in zip(*works, strict=True):
+        pass
 
 
 def side_by_side(units: int, size: int = 3) -> Iterator[list]:

@@ -16,7 +16,7 @@ which all its patterns have zeros. Inputs that are not centred have many.
 from collections import namedtuple
 from collections.abc import Iterator
 
-from reroll.networks.backprop import FOLD, Network, side_by_side
+from reroll.networks.backprop import FOLD, Network, in_step, side_by_side
 from reroll.networks.lanes import (
     Value,
     Variable,
@@ -44,30 +44,53 @@ Order = namedtuple("Order", "rows overlaps length")
 Visit = namedtuple("Visit", "x label mask learns")
 
 
-def epoch(network: Network, lane: View, patterns: Patterns, order: Order, stop: View) -> None:
+def epoch(whole: Network, lane: View, patterns: Patterns, order: Order, stop: View) -> None:
     """Update the weights once for each pattern that is not in the lane's held-out fold.
 
     The epoch is cut short if ``stop[0]`` is set.
     """
-    # The first layer's sums and steps, and room to keep a's steps and b's sums.
-    views = network.out[0], network.step[0], network.units(0), network.units(0)
-    sums, steps, steps_a, sums_b = map(network.grouped, views)
-    groups, momentum = network.layout.groups[0], network.layout.momentum
-    for j in each(groups):
-        steps[j] = steps_a[j] = 0.0
+    layout, n = whole.layout, whole.layout.parts
+    parts = [
+        _Part(Network(layout, whole.memory, k, n), lane.part(k, n), patterns, order)
+        for k in range(n)
+    ]
+    # Each sweep applies the updates of the pair before it, so the last pair needs one more turn.
+    for turn in each((order.length + 3) >> 1, unless=lambda: stop[0]):
+        for part in parts:
+            part.sweep(*(part.visit(2 * turn - 2 + k) for k in range(4)))
+        for k in each(where(2 * turn < order.length, 2, 0)):  # First a, and then b.
+            in_step(part.learn(part.visit(2 * turn + k)) for part in parts)
+            with when(k == 0):
+                for part in parts:
+                    part.turn_to_b(order.overlaps[2 * turn])
 
-    def visit(place: Value) -> Visit:
-        p = order.rows[larger(0, smaller(place, order.length - 1))]
+
+class _Part:
+    """The networks in some of the lanes, during an epoch."""
+
+    def __init__(self, network: Network, lane: View, patterns: Patterns, order: Order) -> None:
+        self.network, self.lane, self.patterns, self.order = network, lane, patterns, order
+        # The first layer's sums and steps, and room to keep a's steps and b's sums.
+        views = network.out[0], network.step[0], network.units(0), network.units(0)
+        self.sums, self.steps, self.steps_a, self.sums_b = map(network.grouped, views)
+        self.groups = network.layout.groups[0]
+        for j in each(self.groups):
+            self.steps[j] = self.steps_a[j] = 0.0
+
+    def visit(self, place: Value) -> Visit:
+        patterns, length = self.patterns, self.order.length
+        p = self.order.rows[larger(0, smaller(place, length - 1))]
         # No lane learns from the stand-ins that come before the first pattern and after the last.
-        learns = (patterns.folds[p] != lane[FOLD]) * ((place > -1) & (place < order.length))
-        x = patterns.inputs + p * network.columns
+        learns = (patterns.folds[p] != self.lane[FOLD]) * ((place > -1) & (place < length))
+        x = patterns.inputs + p * self.network.columns
         return Visit(x, patterns.labels[p], patterns.masks[p], learns)
 
-    def sweep(done_a: Visit, done_b: Visit, a: Visit, b: Visit) -> None:
+    def sweep(self, done_a: Visit, done_b: Visit, a: Visit, b: Visit) -> None:
         """Apply two finished patterns' updates, and sum the next two with the new weights."""
-        for some in side_by_side(groups, 3 if sums.width <= register_lanes() else 1):
+        network, momentum, zero = self.network, self.network.layout.momentum, self.sums.zero
+        for some in side_by_side(self.groups, 3 if self.sums.width <= register_lanes() else 1):
             units = [
-                (j, steps_a[j], steps[j], Variable(sums.zero), Variable(sums.zero)) for j in some
+                (j, self.steps_a[j], self.steps[j], Variable(zero), Variable(zero)) for j in some
             ]
             for i in _columns(network, done_a.mask | done_b.mask | a.mask | b.mask):
                 x = [pattern.x[i] for pattern in (done_a, done_b, a, b)]
@@ -80,19 +103,18 @@ def epoch(network: Network, lane: View, patterns: Patterns, order: Order, stop: 
                         weight = fma(a.learns * momentum, network.velocity(place)[0], weight)
                     sum_b.set(fma(weight, x[3], sum_b))
             for j, _, _, sum_a, sum_b in units:
-                sums[j], sums_b[j] = sum_a, sum_b
+                self.sums[j], self.sums_b[j] = sum_a, sum_b
 
-    # Each sweep applies the updates of the pair before it, so the last pair needs one more turn.
-    for turn in each((order.length + 3) >> 1, unless=lambda: stop[0]):
-        sweep(*(visit(2 * turn - 2 + k) for k in range(4)))
-        for k in each(where(2 * turn < order.length, 2, 0)):  # First a, and then b.
-            pattern = visit(2 * turn + k)
-            network.go_up()
-            network.go_down(lane, pattern.label, pattern.learns)
-            with when(k == 0):
-                for j in each(groups):
-                    steps_a[j] = steps[j]
-                    sums[j] = fma(steps[j], order.overlaps[2 * turn], sums_b[j])
+    def learn(self, pattern: Visit) -> Iterator[None]:
+        """Go from the first layer's sums to its steps, stage by stage."""
+        yield from self.network.go_up()
+        yield from self.network.go_down(self.lane, pattern.label, pattern.learns)
+
+    def turn_to_b(self, overlap: Value) -> None:
+        """Keep a's steps for the next sweep, and bring b's sums up to date."""
+        for j in each(self.groups):
+            self.steps_a[j] = step = self.steps[j]
+            self.sums[j] = fma(step, overlap, self.sums_b[j])
 
 
 def _columns(network: Network, mask: Value) -> Iterator[Value]:

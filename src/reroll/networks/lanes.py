@@ -99,8 +99,8 @@ class Variable(Value):
 class View:
     """A place in an array. Each item is ``width`` floats, or one whole number."""
 
-    def __init__(self, start: Any, item: Any = FLOAT, width: int = 1) -> None:
-        self.start, self.item, self.width = start, item, width
+    def __init__(self, start: Any, item: Any = FLOAT, width: int = 1, stride: int = 0) -> None:
+        self.start, self.item, self.width, self.stride = start, item, width, stride or width
         self.kind = item if isinstance(item, ir.IntType) else ir.VectorType(item, width)
 
     @property
@@ -109,20 +109,25 @@ class View:
 
     def wider(self, factor: int) -> "View":
         """Return a view in which this many neighbouring items are one."""
-        return View(self.start, self.item, self.width * factor)
+        return View(self.start, self.item, self.width * factor, self.stride * factor)
+
+    def part(self, k: int, parts: int) -> "View":
+        """Return a view of the k-th of so many equal parts of each item."""
+        width = self.width // parts
+        return View(self.shifted(k * width).start, self.item, width, self.stride)
 
     def local(self, items: int) -> "View":
         """Return new items like these, which the compiler may keep in registers."""
         return View(_on_stack(ir.ArrayType(self.item, items * self.width)), self.item, self.width)
 
     def __add__(self, items: Any) -> "View":
-        return self.shifted(items * self.width)
+        return self.shifted(items * self.stride)
 
     def shifted(self, numbers: Any) -> "View":
         """Return the view that starts this many single numbers further on."""
         offset = _converted(numbers, INTEGER)
         start = _builder.gep(self.start, [offset], inbounds=True, source_etype=self.item)
-        return View(start, self.item, self.width)
+        return View(start, self.item, self.width, self.stride)
 
     def __getitem__(self, index: Any) -> Value:
         place = (self + index).start
@@ -132,7 +137,11 @@ class View:
         return Value(_builder.load(place, align=4, typ=self.kind))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        _builder.store(_converted(value, self.kind), (self + index).start, align=4)
+        code = _converted(value, self.kind)
+        if isinstance(code, ir.SelectInstr) and self.width >= register_lanes() == 8:
+            # Or LLVM might store only the lanes that change, which AVX does very slowly on AMD.
+            code = _built_in(f"arithmetic.fence.v{self.width}f32", code).read()
+        _builder.store(code, (self + index).start, align=4)
 
 
 def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
@@ -269,6 +278,8 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
         global _builder
         kinds = [INTEGER if dtype is None else POINTER for dtype in dtypes]
         code = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), kinds), "run")
+        code.attributes.alignstack = 64  # No vector on the stack may straddle two cache lines.
+        code.attributes.add("nounwind")  # llvmlite writes the alignment only beside an attribute.
         _builder = ir.IRBuilder(code.append_basic_block())
         fields = (
             Value(argument) if dtype is None else View(argument, ITEMS[dtype])

@@ -65,6 +65,16 @@ class Layout:
         """The numbers kept for each weight. With momentum, velocities follow the weights."""
         return 2 if self.momentum else 1
 
+    @property
+    def parts(self) -> int:
+        """The parts into which an epoch cuts the lanes. Two registers are enough for each."""
+        return max(1, self.lanes // (2 * register_lanes()))
+
+    @property
+    def roomy(self) -> bool:
+        """Whether the units of a small network fit in the registers. AVX-512 has twice as many."""
+        return self.lanes <= register_lanes() * (2 if register_lanes() == 16 else 1)
+
     def size(self, inputs: Any) -> Any:
         """Return the room for the weights."""
         return self.starts[-1] + self.rooms[0] * (1 + inputs)
@@ -92,7 +102,7 @@ class Layout:
         units = 3 * registers * sum(self.groups)
         # However little there is to do, each layer waits for the last, and each sum for its terms.
         waiting = 17 * len(self.layers) + 1.1 * sum(self.layers[:-1])
-        return 1e-9 * (max(weights, 0.55 * inputs) + max(units, waiting))
+        return 1e-9 * (max(weights, 0.55 * inputs) + math.hypot(units, waiting))
 
 
 @lru_cache(256)
@@ -109,7 +119,7 @@ def best_layout(layout: Layout, inputs: int, networks: int) -> Layout:
 
     def seconds(choice: Layout) -> float:
         # A wider layout must gain a little, since it is slower to compile and harder to fill.
-        return choice.pattern_seconds(inputs) / min(networks, choice.lanes) * choice.lanes**0.05
+        return choice.pattern_seconds(inputs) / min(networks, choice.lanes) * choice.lanes**0.07
 
     return min(choices(layout), key=seconds)
 
