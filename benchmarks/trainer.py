@@ -58,9 +58,9 @@ SWEEP_RUNS, SWEEP_CAP = 32, 300
 
 
 def use_avx2_only():
-    from reroll.networks import lanes
+    from reroll.networks import machine
 
-    lanes.PROCESSOR, lanes.FEATURES = "haswell", "+avx,+avx2,+fma"
+    machine.PROCESSOR, machine.FEATURES = "haswell", "+avx,+avx2,+fma"
     os.environ["XLA_FLAGS"] = "--xla_cpu_max_isa=AVX2"
 
 

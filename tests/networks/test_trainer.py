@@ -17,7 +17,7 @@ from sklearn import preprocessing
 
 from reroll.data import Dataset
 from reroll.errors import InputError
-from reroll.networks import Recipe, Trainer, Workers, backprop, lanes
+from reroll.networks import Recipe, Trainer, Workers, backprop, lanes, machine
 from reroll.networks.kernel import DIVERGED, FINISHED
 from reroll.networks.layout import choices
 
@@ -243,7 +243,7 @@ def test_every_layout_gives_the_same_bits(recipe, hidden, classes):
     recipe = replace(recipe, hidden=hidden or recipe.hidden, target=0.6, max_epochs=4)
     trainer, results = Trainer(blobs(71, classes=classes), recipe, rotate_folds=True), []
     for k in range(4):
-        networks = trainer.start(range(2 * lanes.register_lanes() + 3), seed=0)  # Two parts.
+        networks = trainer.start(range(2 * machine.register_lanes() + 3), seed=0)  # Two parts.
         with (
             mock.patch("reroll.networks.turns.best_layout", lambda of, *_, k=k: choices(of)[k]),
             mock.patch("reroll.networks.measures.choices", lambda of, k=k: [choices(of)[k]] * 4),
@@ -268,11 +268,11 @@ def test_recipes_of_one_lane_group_can_train_together():
 
 @pytest.mark.slow
 def test_the_processor_s_vector_width_does_not_change_a_run(tmp_path):
-    if lanes.register_lanes() < 8:
+    if machine.register_lanes() < 8:
         pytest.skip("needs AVX2")
     code = (
-        "import sys, reroll.cli, reroll.networks.lanes as lanes\n"
-        "if sys.argv[1] == 'avx2': lanes.PROCESSOR, lanes.FEATURES = 'haswell', '+avx,+avx2,+fma'\n"
+        "import sys, reroll.cli, reroll.networks.machine as m\n"
+        "if sys.argv[1] == 'avx2': m.PROCESSOR, m.FEATURES = 'haswell', '+avx,+avx2,+fma'\n"
         "reroll.cli.main(['sample', '--runs=40', '--max-epochs=300'])"
     )
     native, narrow = (

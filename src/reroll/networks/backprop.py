@@ -56,7 +56,7 @@ class Network:
     If the lanes are cut into ``parts``, these are the networks of one ``part``.
     """
 
-    def __init__(self, layout: Layout, memory: Memory, part: int = 0, parts: int = 1) -> None:
+    def __init__(self, layout: Layout, memory: Memory, part: Any = 0, parts: int = 1) -> None:
         self.layout, self.memory, self.columns = layout, memory, 1 + memory.inputs
         self.activate, self.slope = ACTIVATIONS[layout.activation]
         self._spare = memory.numbers.wider(layout.lanes).part(part, parts)

@@ -27,11 +27,11 @@ from reroll.networks.lanes import (
     fma,
     larger,
     lowest_bit,
-    register_lanes,
     smaller,
     when,
     where,
 )
+from reroll.networks.machine import register_lanes
 
 # Rows of float32 `inputs` that start with a 1. Each has a class, a fold and a mask, whose bits
 # mark the columns that are not zero, among the first 62, and the column that follows those.

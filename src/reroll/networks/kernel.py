@@ -38,20 +38,27 @@ def train_blocks(
         live.set(0)
         for b in each(turn.length):
             lane = turn.blocks.wider(layout.lanes) + b * (STATE + states)
-            going = _is_going(lane)
-            with when(count_positive(going)):
+            with when(count_positive(_is_going(lane))):
                 network.load(lane + STATE, states)
                 epoch(network, lane, patterns, order, stop)
-                finished = _meets_target(network, lane, patterns, task, order.length)
-                status = where(_is_healthy(network, task), finished * FINISHED, DIVERGED)
-                with when(stop[0] == 0):
-                    lane[STATUS] = where(going, status, lane[STATUS])
-                    lane[TRAINED] += going
-                    for i in each(states):
-                        new = network.weights[memory.places[i]]
-                        lane[STATE + i] = where(going, new, lane[STATE + i])
+                # Part by part, so that a long stop test in one does not hold up the others.
+                for k in each(Variable(layout.parts)):
+                    part = Network(layout, memory, k, layout.parts)
+                    _judge(part, lane.part(k, layout.parts), patterns, task, order.length)
                 live.set(live + count_positive(_is_going(lane)))
         patience.set(patience - (turn.networks - live))
+
+
+def _judge(network: Network, lane: View, patterns: Patterns, task: Task, rows: Value) -> None:
+    """Note how an epoch has ended, and keep its weights, unless it was cut short."""
+    going, memory = _is_going(lane), network.memory
+    finished = _meets_target(network, lane, patterns, task, rows)
+    status = where(_is_healthy(network, task), finished * FINISHED, DIVERGED)
+    with when(task.stop[0] == 0):
+        lane[STATUS] = where(going, status, lane[STATUS])
+        lane[TRAINED] += going
+        for i in each(memory.weights * network.layout.copies):
+            lane[STATE + i] = where(going, network.weights[memory.places[i]], lane[STATE + i])
 
 
 def _is_going(lane: View) -> Value:

@@ -18,13 +18,14 @@ import ctypes
 import functools
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from llvmlite import binding as llvm
 from llvmlite import ir
+
+from reroll.networks.machine import machine_code, register_lanes
 
 INTEGER, FLOAT, DOUBLE = ir.IntType(64), ir.FloatType(), ir.DoubleType()
 POINTER, INDEX = ir.PointerType(), ir.IntType(32)
@@ -32,17 +33,8 @@ FLAG = ir.IntType(8)
 ITEMS = {np.dtype(np.float32): FLOAT, np.dtype(np.int64): INTEGER, np.dtype(np.uint8): FLAG}
 SHORT_LOOP = 4  # Loops up to this length are written out, so their numbers stay in registers.
 
-PROCESSOR, FEATURES = llvm.get_host_cpu_name(), ""
-with suppress(RuntimeError):  # On some systems LLVM knows only the processor's name.
-    FEATURES = llvm.get_host_cpu_features().flatten()
-
 _compiling = threading.Lock()
 _builder: Any = None  # It takes the notes, for the thread that holds the lock.
-
-
-def register_lanes() -> int:
-    """Return how many floats fit in one vector register of this processor."""
-    return 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 
 
 def _operator(on_floats: str, on_integers: str, *, swapped: bool = False) -> Callable[..., Any]:
@@ -55,7 +47,8 @@ def _operator(on_floats: str, on_integers: str, *, swapped: bool = False) -> Cal
 
 def _comparison(sign: str) -> Callable[..., Any]:
     def compare(*operands: Any) -> "Value":
-        truth, kind = _is(sign, *operands), _alike(*operands)[0].type
+        a, b = _alike(*operands)
+        truth, kind = _is(sign, Value(a), Value(b)), a.type
         return Value(_builder.select(truth, _converted(1, kind), _converted(0, kind)))
 
     return compare
@@ -111,7 +104,7 @@ class View:
         """Return a view in which this many neighbouring items are one."""
         return View(self.start, self.item, self.width * factor, self.stride * factor)
 
-    def part(self, k: int, parts: int) -> "View":
+    def part(self, k: Any, parts: int) -> "View":
         """Return a view of the k-th of so many equal parts of each item."""
         width = self.width // parts
         return View(self.shifted(k * width).start, self.item, width, self.stride)
@@ -125,6 +118,8 @@ class View:
 
     def shifted(self, numbers: Any) -> "View":
         """Return the view that starts this many single numbers further on."""
+        if isinstance(numbers, int) and not numbers:
+            return self
         offset = _converted(numbers, INTEGER)
         start = _builder.gep(self.start, [offset], inbounds=True, source_etype=self.item)
         return View(start, self.item, self.width, self.stride)
@@ -273,8 +268,7 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
     or a `View`, and it runs without the interpreter's lock.
     """
 
-    @functools.lru_cache(256)
-    def compile_for(settings: Hashable, tuples: tuple, dtypes: tuple) -> Any:
+    def take_notes(settings: Hashable, tuples: tuple, dtypes: tuple) -> Any:
         global _builder
         kinds = [INTEGER if dtype is None else POINTER for dtype in dtypes]
         code = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), kinds), "run")
@@ -287,7 +281,12 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
         )
         function(settings, *(kind._make(islice(fields, len(kind._fields))) for kind in tuples))
         _builder.ret_void()
-        engine = _machine_code(code.module)
+        return code.module
+
+    @functools.lru_cache(256)
+    def compile_for(settings: Hashable, tuples: tuple, dtypes: tuple) -> Any:
+        name = repr((function.__qualname__, settings, tuples, dtypes))
+        engine = machine_code(name, lambda: take_notes(settings, tuples, dtypes))
         signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(dtypes))
         return engine, signature(engine.get_function_address("run"))
 
@@ -309,17 +308,3 @@ def _as_word(field: Any) -> int:
     if not field.flags.c_contiguous or field.dtype not in ITEMS:
         raise TypeError("compiled code needs contiguous arrays of float32, int64 or uint8")
     return field.ctypes.data
-
-
-def _machine_code(notes: Any) -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(PROCESSOR, FEATURES, jit=True)
-    notes.triple, notes.data_layout = machine.triple, str(machine.target_data)
-    module = llvm.parse_assembly(str(notes))
-    passes = llvm.create_new_module_pass_manager()  # More would take longer, and gain nothing.
-    for name in "sroa", "instruction_combine", "simplify_cfg", "loop_rotate":
-        getattr(passes, f"add_{name}_pass")()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
-    return llvm.create_mcjit_compiler(module, machine)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reroll.networks.lanes import register_lanes
+from reroll.networks.machine import register_lanes
 
 # Room for the networks in the lanes, and the place in it of each of their `weights`. With
 # momentum, the places of as many velocities follow.

@@ -13,7 +13,7 @@ from reroll.errors import InputError
 from reroll.networks.curves import check_policy
 from reroll.networks.experiments import Experiment
 from reroll.networks.kernel import FINISHED, TRAINING
-from reroll.networks.lanes import register_lanes
+from reroll.networks.machine import register_lanes
 from reroll.networks.recipe import Recipe
 from reroll.networks.sampling import RECORD, Runs, to_records, train_runs
 from reroll.networks.scheduling import collect

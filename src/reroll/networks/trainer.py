@@ -10,8 +10,8 @@ from reroll.data.datasets import Dataset
 from reroll.errors import InputError
 from reroll.networks.backprop import SETTINGS
 from reroll.networks.epoch import Order, Patterns
-from reroll.networks.lanes import register_lanes
 from reroll.networks.layout import Layout, best_layout, choices
+from reroll.networks.machine import register_lanes
 from reroll.networks.measures import Measures, tally
 from reroll.networks.recipe import Recipe
 from reroll.networks.turns import TURN_SECONDS, Course, still_training, train_in_turns

@@ -41,7 +41,7 @@ class Kernels:
         self.variables = {
             "REROLL_CACHE": str(cache_folder()),
             "REROLL_JOBS": str(jobs),
-            "REROLL_SIDE_BY_SIDE": "yes",
+            "REROLL_SIDE_BY_SIDE": str(folder),
             "REROLL_SCHEDULER": scheduler or "",
             # Chapters already run side by side, and sums must not depend on the number of cores.
             **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
