@@ -61,6 +61,9 @@ class RunTimes:
                 times = np.minimum(times, int(cap) if cap == int(cap) else cap)
         else:
             raise InputError("give either finished or cap, not both")
+        self._keep(times, flags)
+
+    def _keep(self, times: NDArray, flags: NDArray) -> None:
         for name, array in ("times", times), ("finished", flags):
             array.flags.writeable = False  # The distribution is computed once and kept.
             object.__setattr__(self, name, array)
@@ -70,7 +73,12 @@ class RunTimes:
 
     def __getitem__(self, runs: Any) -> "RunTimes":
         """Select runs by a slice, a mask or indices. Each keeps its flag."""
-        return RunTimes(np.atleast_1d(self.times[runs]), np.atleast_1d(self.finished[runs]))
+        times, flags = np.array(self.times[runs], ndmin=1), np.array(self.finished[runs], ndmin=1)
+        if times.ndim > 1 or not len(times):
+            return RunTimes(times, flags)  # Which refuses them.
+        chosen = object.__new__(RunTimes)  # A bootstrap comes here often, and these need no check.
+        chosen._keep(times, flags)
+        return chosen
 
     def __repr__(self) -> str:
         return f"<RunTimes: {len(self):,} runs, {self.censored:,} unfinished>"
@@ -103,7 +111,7 @@ class RunTimes:
 
     def as_if_finished(self) -> "RunTimes":
         """Count every stopped run as finished: Cebrián and Cantador's biased convention."""
-        return RunTimes(self.times)
+        return RunTimes(self.times) if self.censored else self
 
     def csv_lines(self) -> Iterator[str]:
         """Yield the lines of a ``run,time,finished`` file, which ``reroll analyze`` reads."""
@@ -121,8 +129,10 @@ class RunTimes:
             drops = np.diff(curve.probabilities, prepend=1) < 0
             times, survival = curve.quantiles[drops], curve.probabilities[drops]
         else:
-            times, counts = np.unique(done, return_counts=True)
-            survival = (len(self) - np.cumsum(counts)) / len(self)
+            done.sort()
+            last = np.ones(len(done), dtype=bool)  # The last run with each time.
+            last[:-1] = done[:-1] < done[1:]
+            times, survival = done[last], (len(self) - 1 - last.nonzero()[0]) / len(self)
         return Steps(times, survival, cap=self.times.max())
 
 
