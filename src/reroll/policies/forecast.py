@@ -24,7 +24,7 @@ def predict(layers: Layers, inputs: NDArray) -> NDArray:
 def fit(inputs: NDArray, targets: NDArray, rows: NDArray, rng: np.random.Generator) -> Layers:
     """Minimise the squared error on the given rows, by Adam with weight decay."""
     sizes = inputs.shape[-1], *[WIDTH] * (DEPTH - 1), 1
-    layers = [rng.normal(0, 0.7 / m**0.5, (m + 1, n)) for m, n in pairwise(sizes)]
+    layers: Layers = [rng.normal(0, 0.7 / m**0.5, (m + 1, n)) for m, n in pairwise(sizes)]
     # The layers become views of one array, so that each line of Adam's rule moves them all.
     weights = np.concatenate(layers, axis=None, dtype=np.float32)
     views = np.split(weights, np.cumsum([layer.size for layer in layers])[:-1])

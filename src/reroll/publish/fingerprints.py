@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -28,11 +29,11 @@ def checksum(path: Path) -> str:
 
 def checksums(folder: Path) -> dict[str, str]:
     """Return the checksum of each file under a folder, by its relative path."""
-    return {
-        path.relative_to(folder).as_posix(): checksum(path)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and {"__pycache__", "_book"}.isdisjoint(path.relative_to(folder).parts)
-    }
+    paths: list[Path] = []
+    for place, folders, files in os.walk(folder):
+        folders[:] = set(folders) - {"__pycache__", "_book"}
+        paths += (Path(place, name) for name in files)
+    return {p.relative_to(folder).as_posix(): checksum(p) for p in sorted(paths) if p.is_file()}
 
 
 def library_versions() -> dict[str, str]:
