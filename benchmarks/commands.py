@@ -1,6 +1,6 @@
 """How long a user waits for each command, from a new process.
 
-``--against FOLDER`` also times another checkout, whose requirements must be installed too.
+``--against FOLDER`` also times another checkout, in its own ``.venv``.
 ``--full`` adds the default book.
 """
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.timing import print_table
+from benchmarks.timing import print_table, python_of
 
 # In order: later commands use the cache and the files that earlier ones leave.
 COMMANDS = [
@@ -42,7 +42,7 @@ def memory(process):
     return sum(getattr(size, "pss", size.uss) for size in sizes) / 1e6
 
 
-def measure(checkout, commands):
+def measure(python, checkout, commands):
     """Yield each command's seconds and peak megabytes, or None if this checkout lacks it."""
     with tempfile.TemporaryDirectory() as folder:
         cache = folder
@@ -54,7 +54,7 @@ def measure(checkout, commands):
                 variables["NUMBA_CACHE_DIR"] = cache
             start, peak = time.perf_counter(), 0
             process = psutil.Popen(
-                [sys.executable, "-m", "reroll", *command.split()],
+                [python, "-m", "reroll", *command.split()],
                 cwd=folder,
                 env=os.environ | variables,
                 stdout=subprocess.DEVNULL,
@@ -73,15 +73,16 @@ def main():
     parser.add_argument("--against", type=Path, metavar="FOLDER")
     parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
+    python = arguments.against and python_of(arguments.against)
     commands = COMMANDS + [("build", "empty cache")] * arguments.full
-    ours = list(measure(Path(__file__).parents[1], commands))
+    ours = list(measure(sys.executable, Path(__file__).parents[1], commands))
     rows = [
         {"Command": f"`reroll {command}`", "When": when, "Seconds": f"{seconds:.2f}"}
         | {"Peak MB": f"{peak:,.0f}" if seconds > 2 else ""}
         for (command, when), (seconds, peak) in zip(commands, ours, strict=True)
     ]
     if arguments.against:
-        theirs = measure(arguments.against.absolute(), commands)
+        theirs = measure(python, arguments.against.absolute(), commands)
         for row, (seconds, _), other in zip(rows, ours, theirs, strict=True):
             row["Other checkout over ours"] = f"{other[0] / seconds:.2f}" if other else ""
     print_table("Commands", rows)

@@ -5,14 +5,13 @@ final drain and saving all count. A peer's time is its best speed per epoch time
 of epochs, as if it never had an idle lane. Compilation is left out on both sides.
 
 Name the tables that you want: ``shapes`` and ``sweep`` (the default), ``avx2`` and ``cores``.
-``--against FOLDER`` also times the shapes in another checkout. Install its requirements first.
+``--against FOLDER`` also times the shapes in another checkout, in its own ``.venv``.
 """
 
 import argparse
 import functools
 import os
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -21,7 +20,7 @@ from pathlib import Path
 
 from sklearn.datasets import load_digits, make_classification
 
-from benchmarks.timing import print_table, seconds
+from benchmarks.timing import print_table, python_of, seconds
 from reroll import networks
 from reroll.data import Dataset, thyroid
 from reroll.networks import Recipe, Trainer, Workers, sample_runs
@@ -106,7 +105,7 @@ def time_elsewhere(checkout, number):
     """Return the seconds that another checkout needs for one of the cases."""
     code = f"from benchmarks.trainer import *; print(experiment(*CASES[{number}], jobs=1)[0])"
     environment = os.environ | {"PYTHONPATH": str(checkout.absolute() / "src")}
-    return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+    return float(subprocess.check_output([python_of(checkout), "-c", code], env=environment))
 
 
 def compare(data, recipe, runs, against=None):
