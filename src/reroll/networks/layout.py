@@ -94,6 +94,8 @@ class Layout:
         floats = self.size(inputs) * self.lanes * self.copies
         if floats > 10_000:  # They outgrow the first cache, or the second.
             weights *= 3 if floats > 250_000 and self.lanes > 1 else 1.2
+        if self.lanes == register_lanes() == 8:  # AVX2 is a register short for three units at once.
+            weights *= 1.1
         units = 3 * registers * sum(self.groups)
         # However little there is to do, each layer waits for the last, and each sum for its terms.
         waiting = 17 * len(self.layers) + 1.1 * sum(self.layers[:-1])
