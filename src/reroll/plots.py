@@ -36,7 +36,6 @@ def use_style() -> None:
         rc={
             "figure.figsize": (6.8, 3.8),
             "figure.constrained_layout.use": True,
-            "axes.titley": 1.0,  # Matplotlib would search for room, every time that it draws.
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,

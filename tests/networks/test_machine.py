@@ -1,14 +1,17 @@
 """The chapters of a build compile each piece of code once."""
 
+import sys
 from collections import namedtuple
 
 import numpy as np
+import pytest
 
 from reroll.networks import lanes
 
 Numbers = namedtuple("Numbers", "values")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="code is shared only on Linux")
 def test_a_build_shares_machine_code_for_the_same_settings_only(tmp_path, monkeypatch):
     monkeypatch.setenv("REROLL_SIDE_BY_SIDE", str(tmp_path))
     traced = []

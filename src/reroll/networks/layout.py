@@ -81,7 +81,12 @@ class Layout:
 
     def memory(self, inputs: int) -> Memory:
         """Return working memory for networks with this many inputs."""
-        places, size = _places(self, inputs), self.size(inputs)
+        group, (unit, column) = self.group, np.ogrid[: self.layers[0], : 1 + inputs]
+        parts = [self.starts[-1] + (unit // group * column.size + column) * group + unit % group]
+        for k, (below, units) in enumerate(pairwise(self.layers)):
+            unit, column = np.ogrid[:units, : 1 + below]
+            parts.append(self.starts[k] + unit * (group + self.rooms[k]) + group - 1 + column)
+        places, size = np.concatenate(parts, axis=None), self.size(inputs)
         states = np.concatenate([places + copy * size for copy in range(self.copies)])
         numbers = aligned_zeros(self.spare + self.copies * size, self.lanes)
         return Memory(numbers, states, len(places), inputs)
@@ -100,17 +105,6 @@ class Layout:
         # However little there is to do, each layer waits for the last, and each sum for its terms.
         waiting = 17 * len(self.layers) + 1.1 * sum(self.layers[:-1])
         return 1e-9 * (max(weights, 0.55 * inputs) + math.hypot(units, waiting))
-
-
-@lru_cache(8)
-def _places(layout: Layout, inputs: int) -> NDArray:
-    """Return where each weight lies in the working memory, by layer and unit."""
-    group, (unit, column) = layout.group, np.ogrid[: layout.layers[0], : 1 + inputs]
-    parts = [layout.starts[-1] + (unit // group * column.size + column) * group + unit % group]
-    for k, (below, units) in enumerate(pairwise(layout.layers)):
-        unit, column = np.ogrid[:units, : 1 + below]
-        parts.append(layout.starts[k] + unit * (group + layout.rooms[k]) + group - 1 + column)
-    return np.concatenate(parts, axis=None)
 
 
 @lru_cache(256)

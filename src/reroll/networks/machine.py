@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -24,13 +25,13 @@ def register_lanes() -> int:
 def machine_code(name: str, take_notes: Callable[[], Any]) -> Any:
     """Return an engine that holds the code of the module that ``take_notes`` returns.
 
-    The chapters of a build share a temporary folder, so that only one compiles each ``name``.
+    On Linux, a build's chapters share their code in a temporary folder, under its ``name``.
     """
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(PROCESSOR, FEATURES, opt=1, jit=True)
-    folder = os.environ.get("REROLL_SIDE_BY_SIDE")
+    folder = sys.platform == "linux" and os.environ.get("REROLL_SIDE_BY_SIDE")
     shared = Path(folder, f".{hashlib.sha256(name.encode()).hexdigest()}.o") if folder else None
     if shared and shared.exists():
         engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)

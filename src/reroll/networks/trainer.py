@@ -129,7 +129,7 @@ class Trainer:
         networks = np.zeros(len(runs), counters + rows)
         networks["run"], networks["fold"] = runs, runs % self.rotating_folds
         networks["settings"] = self._settings[networks["fold"]]
-        limits = self._initial_limits
+        limits = self._initial_limits()
         # Run i takes the i-th stretch of one long random stream.
         stream, position = np.random.PCG64([seed, attempt]), 0
         draw = np.random.Generator(stream).uniform
@@ -189,7 +189,6 @@ class Trainer:
                 "give an array of networks that were started with these layers and momentum"
             )
 
-    @cached_property
     def _initial_limits(self) -> NDArray:
         inputs, units = self.sizes[:-1], self.sizes[1:]
         if self.recipe.init == "glorot":
