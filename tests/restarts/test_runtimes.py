@@ -150,3 +150,19 @@ def test_bootstrap_with_infinite_and_undefined_values():
 
     _, low, high = bootstrap(statistic, [1, 2, 3], resamples=200, rng=0)
     np.testing.assert_equal([low, high], [[1, math.nan], [math.inf, math.nan]])
+
+
+@pytest.mark.parametrize("runs", [slice(1, 3), [2, 1], [False, True, True], 1])
+def test_chosen_runs_keep_their_flags_and_cannot_be_changed(runs):
+    times, flags = np.array([5, 9, 7]), np.array([True, False, True])
+    chosen = RunTimes(times, flags)[runs]
+    np.testing.assert_array_equal(chosen.times, np.atleast_1d(times[runs]), strict=True)
+    np.testing.assert_array_equal(chosen.finished, np.atleast_1d(flags[runs]), strict=True)
+    with pytest.raises(ValueError, match="read-only"):
+        chosen.times[0] = 0
+
+
+@pytest.mark.parametrize(("runs", "cause"), [(slice(0), "no run times"), ([[0], [1]], "flat list")])
+def test_a_choice_of_no_runs_or_of_a_table_is_refused(runs, cause):
+    with pytest.raises(InputError, match=cause):
+        RunTimes([5, 9, 7])[runs]
