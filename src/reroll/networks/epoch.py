@@ -31,6 +31,7 @@ from reroll.networks.lanes import (
     when,
     where,
 )
+from reroll.networks.layout import Layout, Memory
 from reroll.networks.machine import register_lanes
 
 # Rows of float32 `inputs` that start with a 1. Each has a class, a fold and a mask, whose bits
@@ -44,15 +45,16 @@ Order = namedtuple("Order", "rows overlaps length")
 Visit = namedtuple("Visit", "x label mask learns")
 
 
-def epoch(whole: Network, lane: View, patterns: Patterns, order: Order, stop: View) -> None:
+def epoch(
+    layout: Layout, memory: Memory, lane: View, patterns: Patterns, order: Order, stop: View
+) -> None:
     """Update the weights once for each pattern that is not in the lane's held-out fold.
 
     The epoch is cut short if ``stop[0]`` is set.
     """
-    layout, n = whole.layout, whole.layout.parts
+    n = layout.parts
     parts = [
-        _Part(Network(layout, whole.memory, k, n), lane.part(k, n), patterns, order)
-        for k in range(n)
+        _Part(Network(layout, memory, k, n), lane.part(k, n), patterns, order) for k in range(n)
     ]
     # Each sweep applies the updates of the pair before it, so the last pair needs one more turn.
     for turn in each((order.length + 3) >> 1, unless=lambda: stop[0]):

@@ -40,9 +40,9 @@ def train_blocks(
             lane = turn.blocks.wider(layout.lanes) + b * (STATE + states)
             with when(count_positive(_is_going(lane))):
                 network.load(lane + STATE, states)
-                epoch(network, lane, patterns, order, stop)
+                epoch(layout, memory, lane, patterns, order, stop)
                 # Part by part, so that a long stop test in one does not hold up the others.
-                for k in each(Variable(layout.parts)):
+                for k in each(Variable(layout.parts)):  # A real loop, so it is compiled once.
                     part = Network(layout, memory, k, layout.parts)
                     _judge(part, lane.part(k, layout.parts), patterns, task, order.length)
                 live.set(live + count_positive(_is_going(lane)))

@@ -94,8 +94,8 @@ class Steps(Distribution):
         self.unfinished = float(self._survival[-1])
         self.cap = float(cap) if self.unfinished else math.inf
         self._areas = np.zeros(len(self._knots))
-        ((self._knots[1:] - self._knots[:-1]) * self._survival[:-1]).cumsum(out=self._areas[1:])
-        self.mean = float(self.truncated_mean(self.cap) if self.unfinished else self._areas[-1])
+        np.cumsum(np.diff(self._knots) * self._survival[:-1], out=self._areas[1:])
+        self.mean = float(self.truncated_mean(self.cap))
 
     def _step(self, t: NDArray) -> NDArray:
         return self._knots.searchsorted(t, side="right") - 1

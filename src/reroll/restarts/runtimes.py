@@ -129,10 +129,8 @@ class RunTimes:
             drops = np.diff(curve.probabilities, prepend=1) < 0
             times, survival = curve.quantiles[drops], curve.probabilities[drops]
         else:
-            done.sort()
-            last = np.ones(len(done), dtype=bool)  # The last run with each time.
-            last[:-1] = done[:-1] < done[1:]
-            times, survival = done[last], (len(self) - 1 - last.nonzero()[0]) / len(self)
+            times, counts = np.unique(done, return_counts=True)
+            survival = (len(self) - np.cumsum(counts)) / len(self)
         return Steps(times, survival, cap=self.times.max())
 
 

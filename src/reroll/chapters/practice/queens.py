@@ -16,8 +16,7 @@ def place_queens(size: int, cutoff: float, rng: np.random.Generator) -> Attempt:
     >>> place_queens(4, 1000, np.random.default_rng(0)).value in ([1, 3, 0, 2], [2, 0, 3, 1])
     True
     """
-    orders = [[1 << column for column in rng.permutation(size).tolist()] for _ in range(size)]
-    whole_row = (1 << size) - 1
+    orders = [rng.permutation(size).tolist() for _ in range(size)]
     board: list[int] = []
     steps = 0
 
@@ -26,11 +25,12 @@ def place_queens(size: int, cutoff: float, rng: np.random.Generator) -> Attempt:
         nonlocal steps
         if len(board) == size:
             return True
-        safe = ~(columns | left | right) & whole_row
-        for square in orders[len(board)] if safe else ():
-            if safe & square and steps < cutoff:
+        attacked = columns | left | right
+        for column in orders[len(board)]:
+            square = 1 << column
+            if not attacked & square and steps < cutoff:
                 steps += 1
-                board.append(square.bit_length() - 1)
+                board.append(column)
                 if extend(columns | square, (left | square) << 1, (right | square) >> 1):
                     return True
                 board.pop()
